@@ -1,0 +1,77 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { openWorkspace, type Workspace } from "../index.js";
+
+export interface Context {
+  workspace: Workspace;
+  /** Aborted by Ctrl-C or SIGTERM. Ask for it only if the command stops cleanly; otherwise signals end the process. */
+  interruption(): AbortSignal;
+  /** Progress or a warning, on stderr. */
+  note(this: void, text: string): void;
+}
+
+export interface Answer {
+  /** What `--json` prints. */
+  json: unknown;
+  text: string;
+  exitCode?: number;
+}
+
+/** Gives a command its action, with the options and output conventions that all commands share. */
+export function answer<Options>(
+  command: Command,
+  action: (context: Context, options: Options, args: string[]) => Promise<Answer>,
+): void {
+  command
+    .option("--json", "print one JSON document")
+    .option("--verbose", "show stack traces")
+    .action(async () => {
+      const workspace = await openWorkspace();
+      try {
+        const options = command.opts();
+        const { json, text, exitCode } = await action(
+          { workspace, interruption, note },
+          options as Options,
+          command.args,
+        );
+        const output = options.json ? JSON.stringify(json, null, 2) : printable(text);
+        if (output) process.stdout.write(`${output}\n`);
+        process.exitCode = exitCode ?? 0;
+      } finally {
+        await workspace.close();
+      }
+    });
+}
+
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+/** Users' text must not drive the terminal. */
+function printable(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]/gu, "\uFFFD");
+}
+
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  // `once` leaves a second signal its default action, for a user who will not wait.
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => controller.abort());
+  return controller.signal;
+}
+
+/** Parses an option that counts something. */
+export function positiveInteger(text: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(text)) throw new InvalidArgumentError("It must be a whole number above 0.");
+  return Number(text);
+}
+
+/** Parses an option that may be given many times. */
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** Parses `--param KEY=VALUE`, which may be given many times. */
+export function keyValue(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = text.indexOf("=");
+  if (at < 1) throw new InvalidArgumentError("Write it as KEY=VALUE.");
+  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
+}

@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { codeOf, type ErrorKind, messageOf, PairgridError } from "../common/errors.js";
+import { note } from "./command.js";
+import { createProgram } from "./program.js";
+
+const EXIT_CODES: Record<ErrorKind, number> = { failed: 1, input: 2, interrupted: 130 };
+
+// A reader such as `head` may close the pipe early.
+process.stdout.on("error", (error) => {
+  if (codeOf(error) !== "EPIPE") throw error;
+});
+// A terminal that has gone must not end a run.
+process.stderr.on("error", () => undefined);
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}
+
+function report(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : EXIT_CODES.input;
+  const known = error instanceof PairgridError ? error : undefined;
+  note(`error: ${messageOf(error)}`);
+  if (known?.advice) note(known.advice);
+  if (process.argv.includes("--verbose")) console.error(error);
+  return EXIT_CODES[known?.kind ?? "failed"];
+}

@@ -1,0 +1,21 @@
+import { Command } from "commander";
+import { VERSION } from "../index.js";
+import { addAnalysisCommands } from "./analysis/index.js";
+import { addCatalogCareCommands } from "./catalog-care/index.js";
+import { addProvenanceCommands } from "./provenance/index.js";
+import { addRepositoryCommands } from "./repository/index.js";
+import { addTelemetryCommands } from "./telemetry/index.js";
+
+export function createProgram(): Command {
+  const program = new Command("pairgrid")
+    .description("Compare every item of A with every item of B, on this machine or a cluster.")
+    .version(VERSION)
+    .enablePositionalOptions()
+    .exitOverride();
+  addAnalysisCommands(program.commandsGroup("Quality:"));
+  addProvenanceCommands(program.commandsGroup("Provenance:"));
+  addRepositoryCommands(program.commandsGroup("Repository:"));
+  addCatalogCareCommands(program);
+  addTelemetryCommands(program.commandsGroup("Watching:"));
+  return program;
+}

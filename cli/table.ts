@@ -1,0 +1,13 @@
+/** Aligned columns under a header. */
+export function table(header: string[], rows: (string | number)[][]): string {
+  const lines = [header, ...rows].map((row) => row.map((cell) => String(cell).replace(/\s/g, " ")));
+  const widths = header.map((_, column) => lines.reduce((width, line) => Math.max(width, line[column].length), 0));
+  return lines
+    .map((line) =>
+      line
+        .map((cell, column) => cell.padEnd(widths[column]))
+        .join("  ")
+        .trimEnd(),
+    )
+    .join("\n");
+}

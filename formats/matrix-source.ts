@@ -1,0 +1,35 @@
+import type { Dtype, Values } from "./items.js";
+
+/** Whether small values or large ones mean "alike". */
+export type Score = "distance" | "similarity";
+
+/** Whole consecutive rows, row-major, NaN where there is no value. */
+export interface Band {
+  firstRow: number;
+  rowCount: number;
+  values: Values;
+}
+
+/** Cells by their place in `rowIds` and `columnIds`, in the order to write them. */
+export interface PairBatch {
+  rows: Uint32Array;
+  columns: Uint32Array;
+  values: Values;
+}
+
+/** What a writer needs of a matrix. A band or batch is valid until the next is asked for. */
+export interface MatrixSource {
+  name: string;
+  rowIds: string[];
+  columnIds: string[];
+  dtype: Dtype;
+  score: Score;
+  /** Rows and columns are the same items. */
+  self: boolean;
+  /** `self`, and M[i][j] is M[j][i]. */
+  symmetric: boolean;
+  /** Only the cells that passed a top-k or a threshold have values. */
+  filtered: boolean;
+  bands(): AsyncIterable<Band>;
+  pairs(): AsyncIterable<PairBatch>;
+}

@@ -1,0 +1,47 @@
+import type { Dtype, Layout, PackedItems, Score } from "./evaluator.js";
+
+/** A function as the user names it. */
+export interface FunctionRequest {
+  using: string;
+  params?: Record<string, string>;
+  files?: string[];
+  dtype?: Dtype;
+  score?: Score;
+  symmetric?: boolean;
+  timeoutSeconds?: number;
+  extract?: string;
+  python?: string;
+  wrap?: string;
+}
+
+/** A file of the function's snapshot. `name` is a relative path that stays inside the snapshot. */
+export interface CapturedFile {
+  name: string;
+  sha256: string;
+  executable: boolean;
+}
+
+/** All that identifies a function and that a worker needs to run it. Plain JSON: it is stored in the manifest. */
+export interface FunctionDefinition<Spec> {
+  /** Covers everything that can change a value: code, files, parameters, dtype, interpreter. No path enters it. */
+  hash: string;
+  /** Short, for messages and default names: `euclidean`, `match.py:compare`. */
+  label: string;
+  dtype: Dtype;
+  score: Score;
+  symmetric: boolean;
+  /** One call answers both F(a, b) and F(b, a). */
+  paired: boolean;
+  /** It compares bits; see `ReadOptions.bits`. */
+  bits: boolean;
+  files: CapturedFile[];
+  spec: Spec;
+}
+
+/** Items in the form that the function's evaluator takes. */
+export interface EncodedBatch {
+  layout: Layout;
+  items: PackedItems;
+  /** 32 bytes per item: the SHA-256 of the file or record that it was made from. */
+  hashes: Uint8Array;
+}

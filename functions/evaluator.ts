@@ -1,0 +1,100 @@
+import type { Dtype, Layout, PackedItems, Values } from "../formats/items.js";
+import type { Score } from "../formats/matrix-source.js";
+
+export type { Dtype, Layout, PackedItems, Score, Values };
+
+/** A block as a worker holds it. It never changes, so whatever is derived from it can be cached by `hash`. */
+export type Block =
+  /** `items.data` starts at byte 0 of a SharedArrayBuffer, as does `items.offsets`, so threads share them uncopied. */
+  | { kind: "records"; hash: string; layout: Layout; items: PackedItems }
+  /** Absolute local paths, each with its original extension. */
+  | { kind: "files"; hash: string; paths: string[] };
+
+/** Items `start .. start + count` of a block. */
+export interface Span {
+  block: Block;
+  start: number;
+  count: number;
+  /** Where the first of them stands on the matrix's axis. */
+  first: number;
+}
+
+/** Comparisons are in the function's direction, on values already rounded to the matrix's dtype. NaN never passes. */
+export type TileFilter =
+  /** Inclusive. `threshold` is already rounded to the dtype. */
+  | { kind: "threshold"; threshold: number }
+  /**
+   * Keep at least each row's `k` best, ties to the earlier column; in an `upper` tile also each column's `k` best, ties
+   * to the earlier row. Keeping more is allowed. A cell strictly worse than its row's bound is of no use to that row, and
+   * likewise for columns; a bound is NaN while there is none.
+   */
+  | { kind: "top-k"; k: number; rowBounds?: Values; columnBounds?: Values };
+
+export interface TileTask {
+  rows: Span;
+  columns: Span;
+  /** Only cells whose place on the column axis is not before their place on the row axis are wanted. */
+  upper: boolean;
+  /** Built-ins only. */
+  filter?: TileFilter;
+  /** The filter drops the cells whose places on both axes are equal. */
+  dropDiagonal?: boolean;
+  /** Users' functions only: start no call after this long, except the first. */
+  budgetSeconds?: number;
+}
+
+/** Rows and columns count from the tile's corner. */
+export interface CellFailure {
+  row: number;
+  column: number;
+  message: string;
+}
+
+export interface DenseOutcome {
+  encoding: "dense";
+  /** Row-major, the whole rectangle; NaN for an empty or failed cell. Unwanted cells hold anything. */
+  values: Values;
+  /** For a function that answers both directions: F(column, row), at the same index as F(row, column). */
+  reverse?: Values;
+  /** The cells before this row-major index are finished. Short of the whole when the budget ran out or on a stop. */
+  done: number;
+  failures: CellFailure[];
+}
+
+/** The cells that passed the filter, each once, in any order, counted from the tile's corner. */
+export interface SparseOutcome {
+  encoding: "sparse";
+  rows: Uint32Array;
+  columns: Uint32Array;
+  values: Values;
+  /** How many wanted cells were NaN, on the matrix's diagonal and off it. */
+  empty: { diagonal: number; other: number };
+}
+
+export type TileOutcome = DenseOutcome | SparseOutcome;
+
+export interface EvaluatorContext {
+  /** At most this many `evaluate` calls are in flight at once. */
+  cores: number;
+  /** A private folder, removed by the worker. */
+  scratch: string;
+  /** Holds the function's captured files, under their captured names. */
+  codeFolder: string;
+  /** The pool's prefix for the function's command. */
+  wrap?: string;
+  /** Takes whatever the function prints. */
+  log(text: string): void;
+}
+
+/** Computes tiles on a worker. */
+export interface Evaluator {
+  /** `avx512`, `avx2`, `portable` or `typescript` for a built-in; else the kind of the user's function. */
+  readonly kernel: string;
+  /** Set where the result's bytes depend on whether multiply and add are fused. */
+  readonly arithmetic?: "fused" | "plain";
+  /** On `stop`, calls in flight are abandoned, and what is finished is returned at once. */
+  evaluate(task: TileTask, stop: AbortSignal): Promise<TileOutcome>;
+  /** The worker has dropped this block. */
+  release(blockHash: string): void;
+  close(): Promise<void>;
+}

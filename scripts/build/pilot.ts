@@ -1,0 +1,51 @@
+import { copyFile, mkdir, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { basename, dirname, join } from "node:path";
+import { build, type Plugin } from "esbuild";
+import { pilotPath } from "../../common/paths.js";
+import { findSources, flatEntries } from "./sources.js";
+
+const require = createRequire(import.meta.url);
+const FOLDERS = ["worker", "functions"];
+
+/** A node has no node_modules, so ZeroMQ's addon is loaded from beside the bundle. */
+const zeromqAddon: Plugin = {
+  name: "zeromq-addon",
+  setup(bundler) {
+    bundler.onLoad({ filter: /zeromq\/lib\/load-addon\.js$/ }, () => ({
+      contents: `exports.__esModule = true; exports.default = require(require("node:path").join(__dirname, "zeromq.node"));`,
+    }));
+  },
+};
+
+/** `worker/main.ts`, every `*.thread.ts` and every `*.py` become the self-contained folder `dist/pilot`. */
+export async function buildPilot(): Promise<void> {
+  await mkdir(pilotPath(), { recursive: true });
+  const common = {
+    outdir: pilotPath(),
+    bundle: true,
+    platform: "node",
+    format: "cjs",
+    target: "node20",
+    external: ["@napi-rs/nice", "sharp", "esbuild"] as string[],
+    define: { PILOT_FOLDER: "__dirname", "import.meta.url": "__filename" },
+    logLevel: "warning",
+  } as const;
+  const entries = [...findSources(["worker"], "/main.ts"), ...findSources(FOLDERS, ".thread.ts")];
+  await Promise.all([
+    build({ ...common, entryPoints: flatEntries(entries), outExtension: { ".js": ".cjs" }, plugins: [zeromqAddon] }),
+    // piscina starts its threads from a worker.js beside its own code.
+    build({ ...common, entryPoints: { worker: join(dirname(require.resolve("piscina")), "worker.js") } }),
+    writeFile(pilotPath("package.json"), '{ "type": "commonjs" }\n'),
+    copyFile(loadedZeromqAddon(), pilotPath("zeromq.node")),
+    ...findSources(FOLDERS, ".py").map((file) => copyFile(file, pilotPath(basename(file)))),
+  ]);
+}
+
+/** ZeroMQ ships several builds, and the one named for this Node's ABI may need a newer C library than the host has. */
+function loadedZeromqAddon(): string {
+  require("zeromq");
+  const addon = Object.keys(require.cache).find((file) => /zeromq.*\.node$/.test(file));
+  if (!addon) throw new Error("zeromq loaded no addon");
+  return addon;
+}

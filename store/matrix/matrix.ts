@@ -1,0 +1,69 @@
+export type Values = Float32Array | Float64Array;
+
+/** The items of a matrix's rows or columns, in shown (input) order. */
+export interface Axis {
+  ids: string[];
+  /** 32 bytes of SHA-256 per item. */
+  hashes: Uint8Array;
+  /** Columns of text by name, each with one entry per item; "" where there is none. */
+  metadata: Record<string, string[]>;
+}
+
+export type Filter = { kind: "top-k"; k: number } | { kind: "threshold"; threshold: number };
+
+export interface CellCounts {
+  total: number;
+  value: number;
+  empty: number;
+  failed: number;
+  pending: number;
+}
+
+/** A rectangle of cells. It is valid until the next is asked for. */
+export interface MatrixTile {
+  /** The shown place of each of the tile's rows, and of each of its columns. */
+  rows: Uint32Array;
+  columns: Uint32Array;
+  /** Row-major. NaN where there is no value, and where another tile stands for the cell. */
+  values: Values;
+  /** Each value off the diagonal is also the value of the mirror cell, which no tile holds. */
+  mirrored: boolean;
+}
+
+/** Cells by their shown places. */
+export interface PairBatch {
+  rows: Uint32Array;
+  columns: Uint32Array;
+  values: Values;
+}
+
+export type Cell =
+  | { state: "value"; value: number }
+  | { state: "empty" | "pending" }
+  /** Computed, and left out by the top-k or threshold. */
+  | { state: "filtered" }
+  | { state: "failed"; message: string };
+
+/** A stored matrix, open for reading. Every read verifies checksums. */
+export interface Matrix {
+  readonly id: string;
+  readonly name: string;
+  readonly rows: Axis;
+  readonly columns: Axis;
+  readonly dtype: "float32" | "float64";
+  readonly score: "distance" | "similarity";
+  /** Rows and columns are the same items. */
+  readonly self: boolean;
+  /** `self`, and M[i][j] is M[j][i]. */
+  readonly symmetric: boolean;
+  readonly filter?: Filter;
+  readonly cells: CellCounts;
+  /** Every stored value once, in no set order. The fastest way through a matrix that has no filter. */
+  tiles(): AsyncIterable<MatrixTile>;
+  /** The cells at these shown rows and columns, row-major, NaN where there is no value. */
+  read(rows: Uint32Array, columns: Uint32Array): Promise<Values>;
+  /** Row by row, the cells that pass `filter` or else the matrix's own, as `--top-k` and `--threshold` list them. */
+  pairs(filter?: Filter): AsyncIterable<PairBatch>;
+  cell(row: number, column: number): Promise<Cell>;
+  close(): Promise<void>;
+}
