@@ -1,0 +1,98 @@
+import type { Queryable } from "../catalog.js";
+
+/** A dataset, file or folder that a step reads or writes. */
+export interface Artifact {
+  role: string;
+  name: string;
+  sha256: string;
+  datasetId?: string;
+}
+
+export interface GitState {
+  commit: string;
+  tree: string;
+  /** No tracked file differs from the commit. */
+  clean: boolean;
+}
+
+export interface Environment {
+  pairgrid: string;
+  node: string;
+  platform: string;
+  user: string;
+  host: string;
+  folder: string;
+}
+
+export interface NewStep {
+  id: string;
+  datasetId?: string;
+  operation: string;
+  parameters: object;
+  environment: Environment;
+  inputs: Artifact[];
+  startedAt: Date;
+}
+
+export interface StepOutcome {
+  exitStatus: number;
+  /** The content hash of the dataset, if it is known at no cost. */
+  sha256?: string;
+  /** What the step printed. */
+  output?: string;
+  /** Of the workers. */
+  platforms?: string[];
+  interpreter?: string;
+  /** The files that the step wrote. */
+  outputs?: Artifact[];
+}
+
+const ADD_ARTIFACTS = `
+  INSERT INTO step_artifacts (step_id, direction, place, role, name, sha256, dataset_id)
+  SELECT $1, $2, place, value ->> 'role', value ->> 'name', value ->> 'sha256', value ->> 'datasetId'
+  FROM json_array_elements($3) WITH ORDINALITY AS artifacts (value, place)
+  ON CONFLICT DO NOTHING`;
+
+export async function insertStep(catalog: Queryable, step: NewStep): Promise<void> {
+  await catalog.query(
+    `WITH step AS (
+       INSERT INTO steps (id, dataset_id, operation, parameters, environment, started_at)
+       VALUES ($1, $4, $5, $6, $7, $8))
+     ${ADD_ARTIFACTS}`,
+    [
+      step.id,
+      "input",
+      JSON.stringify(step.inputs),
+      step.datasetId ?? null,
+      step.operation,
+      JSON.stringify(step.parameters),
+      JSON.stringify(step.environment),
+      step.startedAt,
+    ],
+  );
+}
+
+export async function setGitState(catalog: Queryable, id: string, git: GitState): Promise<void> {
+  await catalog.query("UPDATE steps SET git = $2 WHERE id = $1", [id, JSON.stringify(git)]);
+}
+
+export async function finishStep(catalog: Queryable, id: string, outcome: StepOutcome, at: Date): Promise<void> {
+  await catalog.query(
+    `WITH step AS (
+       UPDATE steps SET finished_at = $4, exit_status = $5, console = $6, platforms = $7, interpreter = $8, sha256 = $9
+       WHERE id = $1)
+     ${ADD_ARTIFACTS}`,
+    [
+      id,
+      "output",
+      JSON.stringify(outcome.outputs ?? []),
+      at,
+      outcome.exitStatus,
+      // Postgres text cannot hold NUL.
+      outcome.output?.replaceAll("\0", "\uFFFD") ?? null,
+      outcome.platforms ?? [],
+      outcome.interpreter ?? null,
+      outcome.sha256 ?? null,
+    ],
+  );
+}
