@@ -1,0 +1,18 @@
+import type { MessagePort } from "node:worker_threads";
+import { computeTile } from "./compute-tile.js";
+import type { TileJob } from "./tile-job.js";
+
+export interface ThreadTask {
+  job: TileJob;
+  /** Takes the outcome. piscina's own `move` marks a result in a way that another bundle of piscina cannot see. */
+  reply: MessagePort;
+}
+
+export default function run({ job, reply }: ThreadTask): void {
+  const outcome = computeTile(job);
+  const arrays = outcome.encoding === "dense" ? [outcome.values] : [outcome.values, outcome.rows, outcome.columns];
+  reply.postMessage(
+    outcome,
+    arrays.map((array) => array.buffer as ArrayBuffer),
+  );
+}

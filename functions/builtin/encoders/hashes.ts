@@ -1,0 +1,14 @@
+import { hash } from "node:crypto";
+import type { PackedItems } from "../../evaluator.js";
+import { countOf } from "../tile-job.js";
+
+/** The SHA-256 of each item, end to end. */
+export function hashesOf(items: PackedItems): Uint8Array {
+  const { data, offsets } = items;
+  const hashes = Buffer.alloc(32 * countOf(items));
+  // A string costs far less to make than a buffer.
+  for (let i = 0; i < countOf(items); i++) {
+    hashes.write(hash("sha256", data.subarray(offsets[i], offsets[i + 1]), "binary"), 32 * i, "binary");
+  }
+  return hashes;
+}

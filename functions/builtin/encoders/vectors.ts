@@ -1,0 +1,30 @@
+import { inputError } from "../../../common/errors.js";
+import type { Dtype, Values } from "../../evaluator.js";
+import { valuesOf } from "../definitions/vectors.js";
+import { countOf } from "../tile-job.js";
+import { type Encoder, evenlyPacked } from "./encoder.js";
+
+/** In float64, a sum of squares must stay finite. */
+const LARGEST = { float32: 3.4028234663852886e38, float64: 1e150 };
+
+export function vectorEncoder(dtype: Dtype): Encoder {
+  return ({ layout, items }, nameOf) => {
+    if (layout.kind !== "vector") throw new Error("not vectors");
+    const count = countOf(items);
+    const given = valuesOf(items.data.subarray(0, items.offsets[count]), layout.dtype);
+    const bad = firstBeyond(given, LARGEST[dtype]);
+    if (bad >= 0) {
+      const where = `${nameOf(Math.floor(bad / layout.dimensions))} has ${given[bad]} as number ${(bad % layout.dimensions) + 1}`;
+      if (!Number.isFinite(given[bad])) throw inputError(where, "Fill in or remove missing and infinite values.");
+      throw inputError(`${where}, which is too large for ${dtype} arithmetic`, "Scale the data down.");
+    }
+    if (layout.dtype === dtype) return { layout, items };
+    const values = dtype === "float32" ? new Float32Array(given) : new Float64Array(given);
+    return { layout: { ...layout, dtype }, items: evenlyPacked(new Uint8Array(values.buffer), count) };
+  };
+}
+
+function firstBeyond(values: Values, limit: number): number {
+  for (let i = 0; i < values.length; i++) if (!(Math.abs(values[i]) <= limit)) return i;
+  return -1;
+}

@@ -1,0 +1,83 @@
+import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
+import { Piscina } from "piscina";
+import { failure } from "../../common/errors.js";
+import { pilotPath } from "../../common/paths.js";
+import type { Evaluator, EvaluatorContext, Layout, Span, TileOutcome, TileTask } from "../evaluator.js";
+import { nativeKernel } from "./addon.js";
+import type { ThreadTask } from "./builtin.thread.js";
+import { BUILTINS, isBuiltinName } from "./builtins.js";
+import type { BuiltinSpec } from "./spec.js";
+import { newValues, type Side, type TileJob } from "./tile-job.js";
+
+export { nativeKernel };
+
+/** On a stop, a dense tile comes back with no cell done. A filtered one cannot say that, so it rejects. */
+export async function createBuiltinEvaluator(spec: BuiltinSpec, context: EvaluatorContext): Promise<Evaluator> {
+  if (!isBuiltinName(spec.name) || BUILTINS[spec.name].revision !== spec.revision) {
+    throw failure(
+      `this version of pairgrid does not have revision ${spec.revision} of ${spec.name}`,
+      "Use the version that started the run, or start again with --fresh.",
+    );
+  }
+  const { kernel, arithmetic } = nativeKernel();
+  const threads = new Piscina<ThreadTask, void>({
+    filename: pilotPath("builtin.thread.cjs"),
+    minThreads: context.cores,
+    maxThreads: context.cores,
+    recordTiming: false,
+  });
+  const running = new Set<() => void>();
+
+  async function compute(job: TileJob): Promise<TileOutcome> {
+    const { port1, port2: reply } = new MessageChannel();
+    try {
+      await threads.run({ job, reply }, { transferList: [reply] });
+      return receiveMessageOnPort(port1)?.message as TileOutcome;
+    } finally {
+      port1.close();
+    }
+  }
+
+  function evaluate(task: TileTask, signal: AbortSignal): Promise<TileOutcome> {
+    return new Promise((resolve, reject) => {
+      const { layout, side: rows } = sideOf(task.rows);
+      const { side: columns } = sideOf(task.columns);
+      const { upper, filter, dropDiagonal = false } = task;
+      const stop = new Int32Array(new SharedArrayBuffer(4));
+      const abandon = (): void => {
+        Atomics.store(stop, 0, 1);
+        if (filter) return reject(signal.reason ?? failure("the evaluator was closed"));
+        const values = newValues(spec, task.rows.count * task.columns.count);
+        resolve({ encoding: "dense", values, done: 0, failures: [] });
+      };
+      if (signal.aborted) return abandon();
+      signal.addEventListener("abort", abandon);
+      running.add(abandon);
+      compute({ kernel, spec, layout, rows, columns, upper, dropDiagonal, filter, stop })
+        .finally(() => {
+          signal.removeEventListener("abort", abandon);
+          running.delete(abandon);
+        })
+        .then(resolve, reject);
+    });
+  }
+
+  return {
+    kernel,
+    arithmetic: BUILTINS[spec.name].takes === "vectors" ? arithmetic : undefined,
+    evaluate,
+    // Nothing derived from a block outlives its tile.
+    release() {},
+    async close() {
+      for (const abandon of running) abandon();
+      await threads.destroy();
+    },
+  };
+}
+
+function sideOf({ block, start, count, first }: Span): { layout: Layout; side: Side } {
+  if (block.kind !== "records") throw new Error("a built-in takes encoded items, not files");
+  const { data, offsets } = block.items;
+  if (start + count >= offsets.length) throw new RangeError("a tile reaches past the end of its block");
+  return { layout: block.layout, side: { data, offsets: offsets.subarray(start, start + count + 1), first } };
+}

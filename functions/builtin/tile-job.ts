@@ -1,0 +1,35 @@
+import type { Layout, PackedItems, TileFilter, Values } from "../evaluator.js";
+import type { Kernel } from "./addon.js";
+import type { BuiltinSpec } from "./spec.js";
+
+/** One side of a tile. Its offsets need not start at 0. */
+export interface Side extends PackedItems {
+  /** Where the first item stands on the matrix's axis. */
+  first: number;
+}
+
+/** All that a thread needs to compute one tile. */
+export interface TileJob {
+  kernel: Kernel;
+  spec: BuiltinSpec;
+  layout: Layout;
+  rows: Side;
+  columns: Side;
+  upper: boolean;
+  dropDiagonal: boolean;
+  filter?: TileFilter;
+  /** Shared memory. Once its element is not 0, the job ends early and its result means nothing. */
+  stop: Int32Array;
+}
+
+export function countOf(items: PackedItems): number {
+  return items.offsets.length - 1;
+}
+
+export function itemsOf({ data, offsets }: PackedItems): Uint8Array[] {
+  return Array.from({ length: offsets.length - 1 }, (_, i) => data.subarray(offsets[i], offsets[i + 1]));
+}
+
+export function newValues({ dtype }: BuiltinSpec, length: number): Values {
+  return dtype === "float32" ? new Float32Array(length) : new Float64Array(length);
+}

@@ -1,0 +1,75 @@
+import { existsSync, readdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { availableParallelism } from "node:os";
+import { dirname, join } from "node:path";
+import { execa } from "execa";
+import pMap from "p-map";
+import { packagePath, pilotPath } from "../../common/paths.js";
+import type { Step } from "./compiler.js";
+
+export interface Target {
+  output: string;
+  /** What the user loses without it. */
+  loss: string;
+  /** The file at `output` runs on this host. */
+  works(): Promise<boolean>;
+  build(compile: (step: Step) => Promise<string>): Promise<string>;
+}
+
+const KERNELS = packagePath("functions", "builtin", "kernels");
+const LAUNCHER = packagePath("functions", "user", "launcher.cpp");
+const MAC = process.platform === "darwin";
+
+/** A binary is built on a login node and runs on others, so it must not need the compiler's own C++ library. */
+const COMPILE = ["-std=c++17", "-O2", "-fno-exceptions", "-fno-rtti"];
+const LINK = MAC ? [] : ["-Wl,--as-needed", "-static-libgcc", "-s"];
+
+/** The kernels are compiled once for each of these, and the addon picks among them when it is loaded. */
+const INSTRUCTION_SETS: Record<string, string[]> = {
+  portable: [],
+  ...(process.arch === "x64" && {
+    avx2: ["-mavx2", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"],
+    avx512: ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mfma", "-mbmi", "-mbmi2", "-mpopcnt"],
+  }),
+};
+
+const addon: Target = {
+  output: pilotPath("kernels.node"),
+  loss: "Built-ins will run in TypeScript, many times slower.",
+  async works() {
+    return !(await execa(process.execPath, ["-e", "require(process.argv[1])", this.output], { reject: false })).failed;
+  },
+  async build(compile) {
+    const files = readdirSync(KERNELS).map((name) => join(KERNELS, name));
+    const headers = files.filter((file) => file.endsWith(".h"));
+    const includes = [join(dirname(createRequire(import.meta.url).resolve("node-api-headers")), "include")];
+    // The compiler may not fuse a multiply and an add of its own accord: that would change the result's bytes.
+    const flags = [...COMPILE, "-c", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off", "-fno-math-errno"];
+    const variants = Object.entries(INSTRUCTION_SETS).map(([name, set]) => [...flags, `-DISA=${name}`, ...set]);
+    const steps = files
+      .filter((file) => file.endsWith(".cpp"))
+      .flatMap((file) =>
+        (file.endsWith(".simd.cpp") ? variants : [flags]).map(
+          (each): Step => ({ inputs: [file], headers, includes, flags: each, extension: ".o" }),
+        ),
+      );
+    const objects = await pMap(steps, compile, { concurrency: Math.min(8, availableParallelism()) });
+    const shared = MAC ? ["-bundle", "-undefined", "dynamic_lookup"] : ["-shared"];
+    return compile({ inputs: objects, flags: [...shared, ...LINK], extension: ".node" });
+  },
+};
+
+const launcher: Target = {
+  output: pilotPath("launcher"),
+  loss: "Programs given with exec: will start more slowly.",
+  async works() {
+    // The system's loader exits with 127, or with 1 and a complaint about a library's version.
+    const { exitCode, stderr } = await execa(this.output, [], { reject: false, stdin: "ignore", timeout: 10_000 });
+    return exitCode !== undefined && exitCode < 126 && !/not found/.test(stderr);
+  },
+  build: (compile) => compile({ inputs: [LAUNCHER], flags: [...COMPILE, ...LINK], extension: ".bin" }),
+};
+
+export function findTargets(): Target[] {
+  return [...(existsSync(KERNELS) ? [addon] : []), ...(existsSync(LAUNCHER) ? [launcher] : [])];
+}
