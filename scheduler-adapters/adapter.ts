@@ -3,7 +3,8 @@ import type { Pool } from "./pool.js";
 /**
  * A pilot runs `node <bundle>/main.cjs <ticket file>`, with these variables where they apply: `PAIRGRID_JOB` (its job's
  * id), `PAIRGRID_CORES` (its allocation), `PAIRGRID_SCRATCH` (a private folder, removed afterwards) and
- * `PAIRGRID_DEADLINE` (the end of its walltime, in Unix seconds). SIGTERM makes it hand in its work and leave.
+ * `PAIRGRID_DEADLINE` (the end of its walltime, in Unix seconds). `PAIRGRID_MASTER` is a `host:port` of this
+ * pilot's own, such as the mouth of a tunnel, to try along with the ticket's. SIGTERM makes it hand in its work and leave.
  */
 export interface PilotRequest {
   /** Marks every job of one epoch of one run. Letters, digits and dashes. */
@@ -37,9 +38,15 @@ export interface SchedulerAdapter {
   readonly listen: string;
   /** The `host:port` addresses by which pilots may reach the master's port, best first. Opens a tunnel if need be. */
   expose(port: number): Promise<string[]>;
-  /** Returns the jobs' ids, as the pilots will see them in `PAIRGRID_JOB`. */
+  /**
+   * Returns the jobs' ids, as the pilots will see them in `PAIRGRID_JOB`. They are fewer than asked for, or none, while
+   * the pool has no room for more. Rejects if the scheduler refuses the request itself.
+   */
   submit(request: PilotRequest): Promise<string[]>;
-  /** The jobs with this tag. One that this adapter submitted and that has left the queue is listed as ended. */
+  /**
+   * The jobs with this tag. One that this adapter submitted and that has left the queue is listed as ended; a requeued
+   * one keeps its id. Rejects if the scheduler does not answer, which says nothing about the jobs.
+   */
   poll(tag: string): Promise<PilotStatus[]>;
   /** Removes these jobs, or all with the tag, also those of a master that has died. */
   cancel(tag: string, jobs?: string[]): Promise<void>;

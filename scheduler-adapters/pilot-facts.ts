@@ -1,0 +1,26 @@
+import { homedir } from "node:os";
+
+/** Variables that never reach a pilot: workers get no database credentials. */
+export const CREDENTIALS = ["PAIRGRID_DATABASE_URL", "PGPASSWORD", "PGPASSFILE"];
+
+/** How much of the end of a pilot's output goes into a reason. */
+export const TAIL_BYTES = 2000;
+
+export function withOutput(summary: string, output: string): string {
+  const tail = output.trim().slice(-TAIL_BYTES);
+  return tail ? `${summary}: ${tail}` : summary;
+}
+
+export function endReason(end: { exitCode?: number; signal?: string }, output: string): string {
+  const summary = end.signal ? `killed by ${end.signal}` : `exit status ${end.exitCode ?? "unknown"}`;
+  return withOutput(summary, output);
+}
+
+/** `$NAME` or `${NAME}`, the only syntax that a path in a pool's settings has, besides a leading `~`. */
+export const VARIABLE = /\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})/g;
+
+export function expandVariables(path: string): string {
+  return path
+    .replace(/^~(?=\/|$)/, homedir())
+    .replace(VARIABLE, (_, bare?: string, braced?: string) => process.env[bare ?? braced ?? ""] ?? "");
+}

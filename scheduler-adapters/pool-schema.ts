@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { messageOf } from "../common/errors.js";
+import { parseBytes, parseSeconds } from "../common/units.js";
+
+const line = z
+  .string("must be text, in quotes")
+  .trim()
+  .regex(/^\P{Cc}+$/u, "must be one line of text, not empty");
+const count = z.int("must be a whole number, without quotes").positive("must be above 0");
+const flag = z.boolean("must be true or false, without quotes");
+const address = line.regex(/^\w[\w.-]*$/, "must be a host's name or an IPv4 address, without a port");
+const target = line.regex(/^[^-\s]\S*$/, "must look like host, me@host or me@host:port");
+const figure = z.union([line, z.number().transform(String)], "must be text, in quotes");
+
+/** A list, which may be written as its one entry. */
+function listOf(entry: z.ZodType<string>): z.ZodType<string[]> {
+  return z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(entry));
+}
+
+function parsedBy<Value>(parse: (text: string) => Value, advice: string): z.ZodType<Value> {
+  return figure.transform((text, context) => {
+    try {
+      return parse(text);
+    } catch (error) {
+      context.addIssue({ code: "custom", message: `${messageOf(error).replace(/^: /, "")}; ${advice}` });
+      return z.NEVER;
+    }
+  });
+}
+
+/** Schedulers disagree on what a bare number or `4:00` means, so neither is guessed at. */
+function parseWalltime(text: string): number {
+  const clock = /^(?:(\d+)-)?(\d+):([0-5]\d):([0-5]\d)$/.exec(text);
+  if (clock) return parseSeconds(`${clock[1] ?? 0}d${clock[2]}h${clock[3]}m${clock[4]}s`, "");
+  if (!/[a-z]/i.test(text)) throw new Error(`"${text}" has no unit`);
+  return parseSeconds(text, "");
+}
+
+function parseMemory(text: string): number {
+  if (!/[kmgt]/i.test(text)) throw new Error(`"${text}" has no unit`);
+  return parseBytes(text, "");
+}
+
+function parsePorts(text: string): { from: number; to: number } {
+  const range = /^(\d+)(?:\s*[-:]\s*(\d+))?$/.exec(text);
+  const [from, to] = [Number(range?.[1]), Number(range?.[2] ?? range?.[1])];
+  if (!(from >= 1 && from <= to && to <= 65535)) throw new Error(`"${text}" is not a range of ports`);
+  return { from, to };
+}
+
+/** Splits at spaces, except within quotes. */
+function words(text: string): string[] {
+  return (text.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
+}
+
+const duration = parsedBy((text) => parseSeconds(text, ""), 'write it like "30s"');
+
+export const poolSchema = z
+  .object({
+    adapter: line,
+    max_workers: count,
+    cores: count,
+    memory: parsedBy(parseMemory, 'write it like "512M" or "16G"'),
+    walltime: parsedBy(parseWalltime, 'write it like "90m", "4h" or "1-12:00:00"'),
+    gpus: figure.pipe(z.string().regex(/^([\w.-]+:)?\d+$/, 'must be a number, or a type and a number like "a100:2"')),
+    trusted: flag,
+    wrap: line,
+    ports: z.preprocess(
+      (value) => (Array.isArray(value) ? value.join("-") : value),
+      parsedBy(parsePorts, 'write it like "9000-9100"'),
+    ),
+    listen: z.ipv4("must be an IPv4 address, such as 0.0.0.0"),
+    advertise: listOf(address),
+    setup: listOf(z.string("must be text, in quotes").transform((text) => text.replaceAll("\r\n", "\n"))),
+    scratch: line,
+    node: z.union([line, z.literal(false)], "must be the path of a Node program, or false"),
+    via: target,
+    ssh_command: z.union([line.transform(words), z.array(line).min(1)], 'must be a command, such as "ssh"'),
+    staging: line,
+    hosts: listOf(target),
+    partition: line,
+    account: figure,
+    qos: line,
+    requirements: line,
+    spool: flag,
+    extra: listOf(line),
+    omit: listOf(line),
+    poll: duration,
+    grace: duration,
+    options: z.record(z.string(), z.unknown(), "must be a table"),
+  })
+  .partial();
+
+export type PoolKey = keyof typeof poolSchema.shape;
+
+const ANY: PoolKey[] = ["adapter", "max_workers", "cores", "trusted", "wrap", "ports", "setup", "scratch"];
+const REMOTE: PoolKey[] = [...ANY, "walltime", "listen", "advertise", "node", "ssh_command", "staging"];
+const BATCH: PoolKey[] = [...REMOTE, "memory", "gpus", "account", "via", "extra", "omit", "poll", "grace"];
+
+/** The keys that each built-in adapter heeds. An admin's own adapter is given them all. */
+export const ADAPTER_KEYS: ReadonlyMap<string, PoolKey[]> = new Map([
+  ["local", [...ANY, "memory", "walltime"]],
+  ["ssh", [...REMOTE, "memory", "hosts"]],
+  ["slurm", [...BATCH, "partition", "qos"]],
+  ["htcondor", [...BATCH, "requirements", "spool"]],
+]);

@@ -1,0 +1,82 @@
+import { availableParallelism, homedir } from "node:os";
+import { dirname, resolve } from "node:path";
+import { closest, distance } from "fastest-levenshtein";
+import { inputError } from "../common/errors.js";
+import type { Pool } from "./pool.js";
+import { ADAPTER_KEYS, poolSchema } from "./pool-schema.js";
+
+export interface PoolTable {
+  values: Record<string, unknown>;
+  /** The file that wrote to it last. Paths are relative to this. */
+  file: string;
+}
+
+const DEFAULT_MAX_WORKERS = 100;
+
+/** Checks the table `[pools.NAME]`. The pool `local` exists without one. */
+export function resolvePool(name: string, tables: Map<string, PoolTable>): Pool {
+  const table = tables.get(name) ?? (name === "local" ? { values: {}, file: "pairgrid.toml" } : undefined);
+  if (!table) {
+    const names = [...new Set(["local", ...tables.keys()])];
+    throw inputError(
+      `there is no pool "${name}"`,
+      `${suggest(name, names)}The pools are ${names.join(", ")}. Add one as [pools.${name}] in pairgrid.toml.`,
+    );
+  }
+  const where = `${table.file}: pools.${name}`;
+  const adapter = adapterOf(table.values.adapter ?? (name === "local" ? "local" : undefined), table.file, where);
+  checkKeys(Object.keys(table.values), adapter, where);
+  const parsed = poolSchema.safeParse(table.values);
+  if (!parsed.success) {
+    const [issue] = parsed.error.issues;
+    throw inputError(`${where}.${String(issue.path[0])}: ${issue.message}`);
+  }
+  const { max_workers, memory, walltime, ssh_command, poll, grace, node, ...same } = parsed.data;
+  if (adapter === "ssh" && !same.hosts?.length) {
+    throw inputError(`${where} has no hosts`, 'List them, as in hosts = ["me@lab1", "me@lab2"].');
+  }
+  const room = adapter === "ssh" ? same.hosts?.length : undefined;
+  const usual = adapter === "local" ? availableParallelism() : DEFAULT_MAX_WORKERS;
+  return {
+    ...same,
+    name,
+    adapter,
+    maxWorkers: Math.min(max_workers ?? room ?? usual, room ?? Number.POSITIVE_INFINITY),
+    trusted: same.trusted ?? adapter === "local",
+    memoryBytes: memory,
+    walltimeSeconds: walltime,
+    sshCommand: ssh_command?.map(withHome),
+    pollSeconds: poll,
+    graceSeconds: grace,
+    node: node && resolve(dirname(table.file), withHome(node)),
+  };
+}
+
+function adapterOf(value: unknown, file: string, where: string): string {
+  const names = [...ADAPTER_KEYS.keys()];
+  const advice = `Set adapter to one of ${names.map((name) => `"${name}"`).join(", ")}, or to the path of a .mjs module.`;
+  if (typeof value !== "string") throw inputError(`${where} names no adapter`, advice);
+  if (names.includes(value.toLowerCase())) return value.toLowerCase();
+  if (/\.[cm]?js$/.test(value)) return resolve(dirname(file), withHome(value));
+  throw inputError(`${where}.adapter: "${value}" is not an adapter`, suggest(value, names) + advice);
+}
+
+function checkKeys(keys: string[], adapter: string, where: string): void {
+  const all = Object.keys(poolSchema.shape);
+  const heeded: string[] = ADAPTER_KEYS.get(adapter) ?? all;
+  const stray = keys.find((key) => !heeded.includes(key));
+  if (stray === undefined) return;
+  const list = `The settings are ${heeded.join(", ")}.`;
+  throw all.includes(stray)
+    ? inputError(`${where}: "${stray}" does not apply to the ${adapter} adapter`, list)
+    : inputError(`${where}: "${stray}" is not a setting of a pool`, suggest(stray, heeded) + list);
+}
+
+function suggest(word: string, words: string[]): string {
+  const best = closest(word.toLowerCase(), words);
+  return distance(word.toLowerCase(), best) <= Math.max(2, best.length / 2) ? `Did you mean "${best}"? ` : "";
+}
+
+function withHome(path: string): string {
+  return path.replace(/^~(?=\/)/, homedir());
+}
