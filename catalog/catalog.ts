@@ -1,12 +1,16 @@
 export interface Queryable {
-  /** `bigint` columns and counts arrive as numbers. */
+  /** `bigint` and `numeric` arrive as numbers (as text where that would lose digits), and `date` as `YYYY-MM-DD`. */
   query<Row extends object>(sql: string, parameters?: unknown[]): Promise<Row[]>;
 }
 
 /** A connection to the catalog, migrated to this version. The SQL is the same in both modes. */
 export interface Catalog extends Queryable {
   readonly mode: "embedded" | "server";
-  /** Commits if `work` returns, else rolls back. Keep it short: in the embedded catalog it blocks every other client. */
+  /**
+   * Commits if `work` returns, else rolls back. Keep it short: in the embedded catalog it blocks every other client.
+   * `work` runs again after a deadlock or a lost connection, so it must open for itself any stream that it consumes.
+   * It must use only the `transaction` it is given, and `SET LOCAL` in place of `SET`.
+   */
   transaction<Result>(work: (transaction: Queryable) => Promise<Result>): Promise<Result>;
   close(): Promise<void>;
 }

@@ -1,13 +1,39 @@
-import { failure } from "../common/errors.js";
 import type { Catalog } from "./catalog.js";
+import { embeddedConnections } from "./embedded/connections.js";
+import { migrate } from "./migrate.js";
+import { PooledCatalog } from "./pooled-catalog.js";
+import { serverConnections } from "./server-connections.js";
+
+export { HeldElsewhereError } from "./embedded/connections.js";
 
 export interface CatalogLocation {
   /** The workspace's folder, made if it is missing. */
   home: string;
   /** A Postgres server; without it the catalog is embedded in the workspace. */
   url?: string;
+  /** Told when the embedded catalog had to be recovered. By default the text goes to stderr. */
+  warn?: (text: string) => void;
 }
 
-export function connectCatalog(_location: CatalogLocation): Promise<Catalog> {
-  return Promise.reject(failure("the catalog is not implemented"));
+/** Throws `HeldElsewhereError` if another host has the embedded catalog open. */
+export async function connectCatalog(location: CatalogLocation): Promise<Catalog> {
+  const catalog = openCatalog(location);
+  try {
+    await migrate(catalog);
+    return catalog;
+  } catch (error) {
+    await catalog.close();
+    throw error;
+  }
+}
+
+/** The catalog as it stands, not migrated. It connects on first use. */
+export function openCatalog({ home, url, warn = warnOnStderr }: CatalogLocation): Catalog {
+  return url
+    ? new PooledCatalog("server", serverConnections(url, home))
+    : new PooledCatalog("embedded", embeddedConnections(home, warn));
+}
+
+function warnOnStderr(text: string): void {
+  process.stderr.write(`warning: ${text}\n`);
 }

@@ -1,0 +1,61 @@
+import { Worker } from "node:worker_threads";
+import { messageOf } from "../../common/errors.js";
+import { packagePath } from "../../common/paths.js";
+
+export type Request =
+  /** `seed` is a tarball to fill an empty data folder from. */
+  | { do: "open"; data: string; seed?: string }
+  | { do: "execute"; bytes: Uint8Array }
+  | { do: "verify" }
+  | { do: "close" }
+  | { do: "make-template"; file: string };
+
+export type Reply = { bytes?: Uint8Array } | { error: string } | { log: string };
+
+/** Postgres ended in mid-request. What it had not committed is gone. */
+export class EngineStopped extends Error {}
+
+/** PGlite computes without yielding, so it has a thread of its own, which can be stopped. One request at a time. */
+export class EngineThread {
+  /** The end of Postgres's log. */
+  log = "";
+  alive = true;
+  readonly #worker = new Worker(packagePath("dist", "catalog-engine.main.js"));
+  #pending?: { resolve(bytes: Buffer): void; reject(error: Error): void };
+
+  constructor() {
+    this.#worker.on("message", (reply: Reply) => {
+      if ("log" in reply) this.log = `${this.log}${reply.log}\n`.slice(-2000);
+      else if ("error" in reply) this.#pending?.reject(new Error(reply.error));
+      else this.#pending?.resolve(asBuffer(reply.bytes ?? new Uint8Array()));
+    });
+    this.#worker.on("error", (error) => {
+      this.log += messageOf(error);
+    });
+    this.#worker.on("exit", () => {
+      this.alive = false;
+      this.#pending?.reject(this.#stopped());
+    });
+  }
+
+  ask(request: Request): Promise<Buffer> {
+    return new Promise((resolve, reject) => {
+      if (!this.alive) return reject(this.#stopped());
+      this.#pending = { resolve, reject };
+      this.#worker.postMessage(request);
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.alive = false;
+    await this.#worker.terminate();
+  }
+
+  #stopped(): EngineStopped {
+    return new EngineStopped(/(?:FATAL|PANIC): +(.*)/.exec(this.log)?.[1] ?? "Postgres stopped");
+  }
+}
+
+function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}

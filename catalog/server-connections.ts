@@ -1,0 +1,53 @@
+import { mkdir } from "node:fs/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Pool } from "pg";
+import { codeOf, failure, inputError, messageOf } from "../common/errors.js";
+import { type Connections, createPool } from "./pool.js";
+
+/** How long a server that has answered before may take to come back. */
+const RESTART_SECONDS = 60;
+
+export function serverConnections(url: string, home: string): Connections {
+  if (!/^postgres(ql)?:\/\//.test(url)) {
+    throw inputError("the catalog's URL is not a Postgres URL", "Write it like postgres://user@host:5432/database.");
+  }
+  let pool: Promise<Pool> | undefined;
+  let reached = false;
+  let closed = false;
+
+  async function open(): Promise<Pool> {
+    await mkdir(home, { recursive: true });
+    return createPool({ connectionString: url, max: 8, keepAlive: true }, 15);
+  }
+
+  return {
+    async acquire() {
+      const opened = await (pool ??= open());
+      const deadline = Date.now() + RESTART_SECONDS * 1000;
+      for (;;) {
+        try {
+          const client = await opened.connect();
+          reached = true;
+          return client;
+        } catch (error) {
+          if (!reached || closed || Date.now() > deadline) {
+            throw failure(
+              `cannot connect to the catalog at ${withoutSecrets(url)}: ${messageOf(error) || codeOf(error)}`,
+              "Check the URL (PAIRGRID_DATABASE_URL) and that the server is running.",
+            );
+          }
+          await sleep(250);
+        }
+      }
+    },
+    async close() {
+      closed = true;
+      await (await pool?.catch(() => undefined))?.end();
+    },
+  };
+}
+
+/** A URL fit to be shown: no user, password or parameters. */
+export function withoutSecrets(url: string): string {
+  return url.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "");
+}

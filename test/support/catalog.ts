@@ -1,0 +1,44 @@
+import pg from "pg";
+import { newId } from "../../common/ids.js";
+import { openWorkspace } from "../../operations/workspace.js";
+import { createSandbox } from "./sandbox.js";
+
+/** The server that the catalog's tests use, if they are not to use the embedded catalog. */
+export const serverUrl = process.env.PAIRGRID_DATABASE_URL || undefined;
+
+/** A new, empty database on the server. */
+export async function createDatabase(server = serverUrl) {
+  const name = `test_${newId()}`;
+  const administer = async (sql) => {
+    const client = new pg.Client({ connectionString: server });
+    await client.connect();
+    await client.query(sql).finally(() => client.end());
+  };
+  await administer(`CREATE DATABASE ${name}`);
+  return {
+    url: server.replace(/^([^/]*\/\/[^/?]*)[^?]*/, `$1/${name}`),
+    drop: () => administer(`DROP DATABASE ${name} WITH (FORCE)`),
+  };
+}
+
+/**
+ * A sandbox with an open `workspace` and its `catalog`: embedded, or in a database of its own when
+ * PAIRGRID_DATABASE_URL is set. The sandbox's commands use the same catalog. `remove` must be awaited.
+ */
+export async function createTestWorkspace({ settings = "", embedded = false, env = {} } = {}) {
+  const database = serverUrl && !embedded ? await createDatabase() : undefined;
+  const sandbox = createSandbox({ PAIRGRID_DATABASE_URL: database?.url ?? "", ...env });
+  if (settings) sandbox.write("pairgrid.toml", settings);
+  const workspace = await openWorkspace({ home: sandbox.home, databaseUrl: database?.url ?? "" });
+  return {
+    ...sandbox,
+    url: database?.url,
+    workspace,
+    catalog: await workspace.catalog(),
+    async remove() {
+      await workspace.close();
+      sandbox.remove();
+      await database?.drop();
+    },
+  };
+}
