@@ -1,0 +1,65 @@
+import { appendFile, mkdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import { execa } from "execa";
+import { failure, type PairgridError } from "../common/errors.js";
+import type { SshConfig } from "./ssh-config.js";
+
+export interface KnownKey {
+  /** `@revoked` or `@cert-authority`. */
+  marker?: string;
+  type: string;
+  base64: string;
+  file: string;
+}
+
+/** `ssh-keygen` does the search, as names may be hashed or patterns. */
+export async function knownKeys(config: SshConfig): Promise<KnownKey[]> {
+  const found = await Promise.all(
+    config.knownHostsFiles.map(async (file) => {
+      const { stdout } = await execa("ssh-keygen", ["-F", config.knownAs, "-f", file], { reject: false });
+      return [...(stdout ?? "").matchAll(/^(?:(@\S+)\s+)?[^#\s]\S*\s+(\S+)\s+(\S+)/gm)].map(
+        ([, marker, type, base64]): KnownKey => ({ marker, type, base64, file }),
+      );
+    }),
+  );
+  return found.flat();
+}
+
+/** The signature algorithms that the known keys can check. A server has several keys, and must show one of these. */
+export function algorithmsOf(keys: KnownKey[]): string[] {
+  const types = keys.filter((key) => !key.marker).map((key) => key.type);
+  return [...new Set(types.flatMap((type) => (type === "ssh-rsa" ? ["rsa-sha2-512", "rsa-sha2-256"] : [type])))].filter(
+    (type) => /^(ssh-ed25519|ecdsa-sha2-nistp\d+|rsa-sha2-\d+)$/.test(type),
+  );
+}
+
+/** Why the server's key is not to be trusted, or nothing if it is. */
+export async function objectionTo(
+  key: Buffer,
+  known: KnownKey[],
+  config: SshConfig,
+): Promise<PairgridError | undefined> {
+  const base64 = key.toString("base64");
+  const revoked = known.find((entry) => entry.marker === "@revoked" && entry.base64 === base64);
+  if (revoked) return failure(`the host key of ${config.knownAs} is revoked in ${revoked.file}`);
+  const plain = known.filter((entry) => !entry.marker);
+  if (plain.some((entry) => entry.base64 === base64)) return undefined;
+  if (plain.length > 0) {
+    return failure(
+      `the host key of ${config.knownAs} is not the one in ${plain[0].file}`,
+      "Someone may be posing as that host. If its admin says that the key has changed, remove the old one with ssh-keygen -R.",
+    );
+  }
+  if (!config.acceptsNewHosts) {
+    return failure(
+      `${config.knownAs} is not in known_hosts`,
+      known.some((entry) => entry.marker === "@cert-authority")
+        ? 'Its key is vouched for by a certificate, which only OpenSSH can check: set ssh_command = "ssh".'
+        : "Log in to it once with ssh, check the fingerprint, and try again.",
+    );
+  }
+  const [file] = config.knownHostsFiles;
+  await mkdir(dirname(file), { recursive: true, mode: 0o700 });
+  await appendFile(file, `${config.knownAs} ${key.subarray(4, 4 + key.readUInt32BE(0)).toString()} ${base64}\n`);
+  return undefined;
+}

@@ -1,0 +1,35 @@
+import { type Readable, Transform } from "node:stream";
+
+/** One word for a shell. `!` and `\` go outside the quotes, since a login shell may be csh or fish. */
+export function quote(word: string): string {
+  if (/^[\w./:,@+-][\w./:,@+=-]*$/.test(word)) return word;
+  return `'${word.replace(/['!\\]/g, "'\\$&'")}'`;
+}
+
+export function commandLine(argv: string[]): string {
+  return argv.map(quote).join(" ");
+}
+
+/** Ends whatever the user's shell prints as it starts. */
+const MARK = "pairgrid-output-follows";
+
+/** The line for a remote login shell. Read its output through `afterGreeting`. */
+export function remoteLine(argv: string[]): string {
+  return `exec ${commandLine(["sh", "-c", `echo ${MARK}; exec "$@"`, "sh", ...argv])}`;
+}
+
+/** The output of a `remoteLine`, less the greetings of `.bashrc` and its like. Emits `started` as they end. */
+export function afterGreeting(stdout: Readable): Readable {
+  let greeting: Buffer | undefined = Buffer.alloc(0);
+  const rest: Transform = new Transform({
+    transform(chunk: Buffer, _encoding, done) {
+      if (!greeting) return done(null, chunk);
+      const seen = Buffer.concat([greeting, chunk]);
+      const at = seen.indexOf(`${MARK}\n`);
+      greeting = at < 0 ? seen.subarray(-MARK.length) : undefined;
+      if (at >= 0) rest.emit("started");
+      done(null, at < 0 ? undefined : seen.subarray(at + MARK.length + 1));
+    },
+  });
+  return stdout.pipe(rest);
+}

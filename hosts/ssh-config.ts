@@ -1,0 +1,76 @@
+import { hostname, userInfo } from "node:os";
+import { execa } from "execa";
+import { failure } from "../common/errors.js";
+import { commandLine } from "./shell.js";
+import { targetArguments } from "./ssh-target.js";
+
+export interface SshConfig {
+  host: string;
+  port: number;
+  user: string;
+  identityFiles: string[];
+  /** The agent's socket. */
+  agent?: string;
+  /** The host's name in known_hosts. */
+  knownAs: string;
+  /** The user's own file is first. */
+  knownHostsFiles: string[];
+  /** `StrictHostKeyChecking` is `accept-new` or `no`. */
+  acceptsNewHosts: boolean;
+  batchMode: boolean;
+  connectSeconds: number;
+  /** A shell command whose input and output are the connection. */
+  proxy?: string;
+}
+
+/** OpenSSH itself reads `~/.ssh/config`, so `Include`, `Match` and the system's defaults mean what they do for `ssh`. */
+export async function readSshConfig(target: string, configFile?: string): Promise<SshConfig> {
+  const args = targetArguments(target, configFile);
+  const result = await execa("ssh", ["-G", ...args], { reject: false, stdin: "ignore" });
+  if (result.code === "ENOENT") throw failure("the program ssh was not found", "Install OpenSSH's client.");
+  if (result.failed) throw failure(`the SSH settings for ${target} cannot be read: ${result.stderr.trim()}`);
+  const lines = result.stdout.split("\n");
+  const all = (key: string): string[] =>
+    lines
+      .filter((line) => line.startsWith(`${key} `) && line !== `${key} none`)
+      .map((line) => line.slice(key.length + 1));
+  const one = (key: string): string | undefined => all(key)[0];
+  const [host, port, user] = [one("hostname") ?? "", Number(one("port")), one("user") ?? ""];
+  const { homedir, username } = userInfo();
+  const tokens: Record<string, string | undefined> = {
+    "%": "%",
+    d: homedir,
+    h: host,
+    l: hostname(),
+    n: args.at(-1),
+    p: String(port),
+    r: user,
+    u: username,
+  };
+  const expand = (text: string): string => text.replace(/%(.)/g, (token, key: string) => tokens[key] ?? token);
+  const path = (text: string): string => expand(text).replace(/^~(?=\/)/, homedir);
+  const agent = all("identityagent").length > 0 || !lines.includes("identityagent none");
+  const socket = one("identityagent") ?? "SSH_AUTH_SOCK";
+  const [jump, proxy] = [one("proxyjump"), one("proxycommand")];
+  return {
+    host,
+    port,
+    user,
+    identityFiles: all("identityfile").map(path),
+    agent: agent ? (/^\$?\w+$/.test(socket) ? process.env[socket.replace("$", "")] : path(socket)) : undefined,
+    knownAs: one("hostkeyalias") ?? (port === 22 ? host : `[${host}]:${port}`),
+    knownHostsFiles: [...all("userknownhostsfile"), ...all("globalknownhostsfile")]
+      .flatMap((files) => files.split(/ (?=[/~])/))
+      .map(path),
+    acceptsNewHosts: ["accept-new", "false"].includes(one("stricthostkeychecking") ?? ""),
+    batchMode: one("batchmode") === "yes",
+    connectSeconds: Number(one("connecttimeout")) || 30,
+    proxy: jump ? jumpCommand(jump, `[${host}]:${port}`, configFile) : proxy && expand(proxy),
+  };
+}
+
+function jumpCommand(jumps: string, destination: string, configFile?: string): string {
+  const hops = jumps.split(",");
+  const earlier = hops.length > 1 ? ["-J", hops.slice(0, -1).join(",")] : [];
+  return commandLine(["ssh", ...earlier, "-W", destination, ...targetArguments(hops[hops.length - 1], configFile)]);
+}

@@ -1,0 +1,36 @@
+import { once } from "node:events";
+import { execa } from "execa";
+import { afterAll, beforeAll } from "vitest";
+import { packagePath } from "../../common/paths.js";
+
+/** Starts these testbeds, each within the last. Returns the environment that a command would have there. */
+export async function startTestbed(...services) {
+  const report = "console.log(JSON.stringify(process.env)); process.stdin.resume()";
+  const [program, ...args] = services.flatMap((service) => [packagePath("scripts", "testbed"), service, "--"]);
+  const child = execa(program, [...args, process.execPath, "-e", report]);
+  let line = "";
+  while (!line.endsWith("\n")) line += await Promise.race([once(child.stdout, "data"), child]);
+  return {
+    env: JSON.parse(line),
+    async stop() {
+      child.stdin.end();
+      await child;
+    },
+  };
+}
+
+/** Runs the tests of this file or `describe` inside the testbeds, by taking on their environment. */
+export function useTestbed(...services) {
+  let testbed;
+  let before;
+  beforeAll(async () => {
+    before = { ...process.env };
+    testbed = await startTestbed(...services);
+    Object.assign(process.env, testbed.env);
+  });
+  afterAll(async () => {
+    for (const name of Object.keys(process.env)) if (!(name in before)) delete process.env[name];
+    Object.assign(process.env, before);
+    await testbed?.stop();
+  });
+}

@@ -1,0 +1,111 @@
+import { appendFileSync, copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { userInfo } from "node:os";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { execa } from "execa";
+import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
+import { openHost } from "../../hosts/host.js";
+import { useTestbed } from "../clusters/testbed.js";
+import { behavesAsHost } from "./behaviour.js";
+
+useTestbed("ssh");
+const bed = (name) => join(process.env.PAIRGRID_TESTBED_SSH, name);
+const port = () => /^Port (\d+)/m.exec(readFileSync(bed("ssh_config"), "utf8"))[1];
+
+/** The testbed's settings, less the keys in `without`, after `lines`, which therefore win. */
+function configWith(lines, without = "^$") {
+  const rest = readFileSync(bed("ssh_config"), "utf8").split("\n");
+  const kept = rest.filter((line) => !new RegExp(without).test(line));
+  writeFileSync(bed("other_config"), [...lines, "Host *", ...kept].join("\n"));
+  return bed("other_config");
+}
+
+async function logsIn(target, options) {
+  const host = await openHost(target, options);
+  try {
+    return (await host.output(["echo", "in"])) === "in\n";
+  } finally {
+    await host.close();
+  }
+}
+
+beforeAll(() => writeFileSync(bed("home/.bashrc"), "echo Welcome to cluster 42\n"));
+
+describe("node-ssh", () => behavesAsHost(() => openHost("node1")));
+describe("ssh_command", () => behavesAsHost(() => openHost("node1", { sshCommand: ["ssh"] })));
+
+describe("ssh_command over an open connection, with no key of its own", () => {
+  const shared = () => ["-o", `ControlPath=${bed("control")}`];
+  beforeAll(() => execa("ssh", [...shared(), "-M", "-f", "-N", "node1"], { stdio: "ignore" }));
+  afterAll(() => execa("ssh", [...shared(), "-O", "exit", "node1"]));
+  behavesAsHost(() => openHost("node1", { sshCommand: ["ssh", ...shared(), "-o", "PubkeyAuthentication=no"] }));
+});
+
+describe("logging in", () => {
+  it("takes the user and port from the target", async () => {
+    const configFile = configWith([], "^Port");
+    expect(await logsIn(`${userInfo().username}@node1:${port()}`, { configFile })).toBe(true);
+  });
+
+  it("refuses an unknown host, unless the settings accept new ones", async () => {
+    const file = `UserKnownHostsFile ${bed("fresh_hosts")}`;
+    await expect(openHost("node1", { configFile: configWith([file]) })).rejects.toThrow("is not in known_hosts");
+    expect(await logsIn("node1", { configFile: configWith([file, "StrictHostKeyChecking accept-new"]) })).toBe(true);
+    await execa("ssh", ["-F", configWith([file]), "node1", "true"]);
+  });
+
+  it("refuses a changed or revoked key, and finds a hashed name", async () => {
+    const configFile = configWith([`UserKnownHostsFile ${bed("hosts")}`, "StrictHostKeyChecking no"]);
+    writeFileSync(bed("hosts"), `[127.0.0.1]:${port()} ${readFileSync(bed("id.pub"), "utf8")}`);
+    await expect(openHost("node1", { configFile })).rejects.toThrow("is not the one in");
+    copyFileSync(bed("known_hosts"), bed("hosts"));
+    await execa("ssh-keygen", ["-H", "-f", bed("hosts")]);
+    expect(await logsIn("node1", { configFile })).toBe(true);
+    appendFileSync(bed("hosts"), `@revoked * ${readFileSync(bed("host.pub"), "utf8")}`);
+    await expect(openHost("node1", { configFile })).rejects.toThrow("is revoked");
+  });
+
+  it("uses the agent, and does without one that has gone", async () => {
+    const agent = execa("ssh-agent", ["-D", "-a", bed("agent")], { reject: false });
+    const configFile = configWith([`IdentityAgent ${bed("agent")}`, `IdentityFile ${bed("none")}`], "^Identit");
+    try {
+      await vi.waitUntil(() => existsSync(bed("agent")), 30_000);
+      await expect(openHost("node1", { configFile })).rejects.toThrow("refused the login");
+      await execa("ssh-add", [bed("id")], { env: { SSH_AUTH_SOCK: bed("agent") } });
+      expect(await logsIn("node1", { configFile })).toBe(true);
+    } finally {
+      agent.kill();
+      await agent;
+    }
+    rmSync(bed("agent"), { force: true });
+    await expect(openHost("node1", { configFile })).rejects.toThrow("refused the login");
+  });
+
+  it("asks for a key's passphrase", async () => {
+    copyFileSync(bed("id"), bed("locked"));
+    await execa("ssh-keygen", ["-p", "-a", "1", "-N", "open sesame", "-f", bed("locked")]);
+    const configFile = configWith([`IdentityFile ${bed("locked")}`], "^(IdentityFile|BatchMode)");
+    expect(await logsIn("node1", { configFile, ask: async () => "open sesame" })).toBe(true);
+  });
+
+  it("goes through a jump host", async () => {
+    expect(await logsIn("inner", { configFile: configWith(["Host inner", "ProxyJump gate"]) })).toBe(true);
+  });
+
+  it("opens thirty connections at once", async () => {
+    expect(await Promise.all(Array.from({ length: 30 }, () => logsIn("node1")))).not.toContain(false);
+  });
+});
+
+describe.each([[undefined], [["ssh"]]])("a cut connection (ssh_command %j)", (sshCommand) => {
+  it("fails what was under way, and the next command connects again", async () => {
+    const host = await openHost("node1", { sshCommand });
+    const forward = await host.forward(Number(port()));
+    const download = host.download("/dev/zero");
+    await download.iterator({ destroyOnReturn: false }).next();
+    const failed = expect(execa("testbed-cut-ssh").then(() => buffer(download))).rejects.toThrow(/connection was lost/);
+    await Promise.all([failed, forward.ended]);
+    expect(await host.output(["echo", "back"])).toBe("back\n");
+    await host.close();
+  });
+});
