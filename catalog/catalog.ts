@@ -1,5 +1,8 @@
 export interface Queryable {
-  /** `bigint` and `numeric` arrive as numbers (as text where that would lose digits), and `date` as `YYYY-MM-DD`. */
+  /**
+   * With `parameters`, even none, `sql` must be one statement. `bigint` and `numeric` arrive as numbers (as text where
+   * that would lose whole digits), and `date` as `YYYY-MM-DD`.
+   */
   query<Row extends object>(sql: string, parameters?: unknown[]): Promise<Row[]>;
 }
 

@@ -34,6 +34,6 @@ export function openCatalog({ home, url, warn = warnOnStderr }: CatalogLocation)
     : new PooledCatalog("embedded", embeddedConnections(home, warn));
 }
 
-function warnOnStderr(text: string): void {
+export function warnOnStderr(text: string): void {
   process.stderr.write(`warning: ${text}\n`);
 }

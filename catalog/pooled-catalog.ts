@@ -103,8 +103,9 @@ class Session implements Queryable {
   async #send(sql: string, parameters?: unknown[]): Promise<QueryResult> {
     if (this.#released) throw new Error("the transaction has ended");
     try {
+      const query = { text: sql, values: parameters, queryMode: parameters && "extended" };
       // A script of several statements gives a result for each.
-      const results = [await this.client.query(sql, parameters)].flat();
+      const results = [await this.client.query(query)].flat();
       return results[results.length - 1];
     } catch (error) {
       if (LOSSES.has(codeOf(error) ?? "")) this.lost = true;

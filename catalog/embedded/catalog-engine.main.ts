@@ -15,7 +15,7 @@ let postgres: PGlite;
 
 parentPort?.on("message", (request: Request) => {
   serve(request).then(
-    (bytes) => send({ bytes }),
+    (bytes) => send({ bytes: bytes ?? undefined }),
     (error: unknown) => send({ error: messageOf(error) }),
   );
 });
@@ -24,18 +24,18 @@ function send(reply: Reply): void {
   parentPort?.postMessage(reply);
 }
 
-async function serve(request: Request): Promise<Uint8Array | undefined> {
+async function serve(request: Request): Promise<Uint8Array | void> {
   switch (request.do) {
     case "execute":
       return execute(request.bytes);
     case "open":
-      return void (await open(request.data, request.seed));
+      return open(request.data, request.seed);
     case "verify":
-      return void (await verify());
+      return verify();
     case "close":
-      return void (await postgres.close());
+      return postgres.close();
     case "make-template":
-      return void (await makeTemplate(request.file));
+      return makeTemplate(request.file);
   }
 }
 

@@ -1,1 +1,1 @@
-export {};
+export { createPublisher, type Publisher, type TelemetryFields } from "./publisher.js";

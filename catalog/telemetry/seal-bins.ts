@@ -1,0 +1,60 @@
+import type { Catalog, Queryable } from "../catalog.js";
+import { decodeBatch, encodeChunk } from "./encoding.js";
+import { binOf, emptyColumn, entryOf, type Series } from "./series.js";
+
+// One step is a transaction, and must be short.
+const STEP_BATCHES = 2000;
+const STEP_BYTES = 2 ** 21;
+
+/**
+ * Turns some batches of the bins that end by `before` into compressed chunks, one for each series and bin, which are
+ * smaller and quick to query. Returns whether there were any.
+ */
+export async function sealSomeBins(catalog: Catalog, before: number): Promise<boolean> {
+  const due = await catalog.query("SELECT 1 FROM telemetry_batches WHERE bin < $1 LIMIT 1", [binOf(before)]);
+  if (due.length === 0) return false;
+  return catalog.transaction(async (transaction) => {
+    const batches = await transaction.query<{ source: string; bin: number; data: string }>(
+      `WITH oldest AS (
+         SELECT ctid AS place, bin, source, write_id, octet_length(data) AS size FROM telemetry_batches WHERE bin < $1
+         ORDER BY bin, source LIMIT $2 FOR UPDATE SKIP LOCKED),
+       placed AS (SELECT place, sum(size) OVER (ORDER BY bin, source, write_id) - size AS start FROM oldest),
+       taken AS (
+         DELETE FROM telemetry_batches WHERE ctid = ANY (ARRAY(SELECT place FROM placed WHERE start < $3)) RETURNING *)
+       SELECT source, bin, data FROM taken ORDER BY write_id`,
+      [binOf(before), STEP_BATCHES, STEP_BYTES],
+    );
+    const merged = new Map<string, Series>();
+    for (const { source, bin, data } of batches) {
+      for (const { field, times, values } of decodeBatch(source, data)) {
+        const series = entryOf(merged, `${bin}\0${source}\0${field}`, () => ({ source, field, ...emptyColumn() }));
+        for (const time of times) series.times.push(time);
+        for (const value of values) series.values.push(value);
+      }
+    }
+    await insertChunks(transaction, [...merged.values()]);
+    return batches.length > 0;
+  });
+}
+
+async function insertChunks(transaction: Queryable, all: Series[]): Promise<void> {
+  const rows = [];
+  const chunks = [];
+  let start = 0;
+  for (const series of all) {
+    const { source, field, times } = series;
+    const chunk = await encodeChunk(series);
+    const first = times.reduce((a, b) => Math.min(a, b));
+    const last = times.reduce((a, b) => Math.max(a, b));
+    rows.push({ source, field, bin: binOf(first), first, last, points: times.length, start, size: chunk.length });
+    chunks.push(chunk);
+    start += chunk.length;
+  }
+  await transaction.query(
+    `INSERT INTO telemetry_chunks (source, field, bin, first_time, last_time, points, size, data)
+     SELECT source, field, bin, first, last, points, size, substring($2::bytea FROM start + 1 FOR size)
+     FROM json_to_recordset($1) AS chunk (
+       source text, field text, bin integer, first float8, last float8, points integer, start integer, size integer)`,
+    [JSON.stringify(rows), Buffer.concat(chunks)],
+  );
+}
