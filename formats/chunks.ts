@@ -1,0 +1,64 @@
+import { type FileHandle, open } from "node:fs/promises";
+import { pipeline, Readable } from "node:stream";
+import { createGunzip } from "node:zlib";
+import { inputError } from "../common/errors.js";
+import { LIMITS } from "./limits.js";
+import { readError } from "./problems.js";
+
+const CHUNK_BYTES = 2 ** 20;
+
+export function isGzip(bytes: Uint8Array): boolean {
+  return bytes[0] === 0x1f && bytes[1] === 0x8b;
+}
+
+/** A file's bytes, unpacked if it is gzipped. Each chunk is the caller's to keep or change. */
+export async function* readChunks(path: string): AsyncGenerator<Buffer> {
+  let file: FileHandle | undefined;
+  try {
+    file = await open(path);
+    const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0);
+    yield* isGzip(buffer) ? gunzip(rawChunks(file), path) : rawChunks(file);
+  } catch (error) {
+    throw readError(path, error);
+  } finally {
+    await file?.close();
+  }
+}
+
+/** The first `length` bytes of `readChunks`, or all there are. */
+export async function readHead(path: string, length: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of readChunks(path)) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size >= length) break;
+  }
+  return Buffer.concat(chunks, Math.min(size, length));
+}
+
+async function* rawChunks(file: FileHandle): AsyncGenerator<Buffer> {
+  for (let position = 0; ; ) {
+    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, position);
+    if (bytesRead === 0) return;
+    position += bytesRead;
+    yield buffer.subarray(0, bytesRead);
+  }
+}
+
+async function* gunzip(packed: AsyncIterable<Buffer>, path: string): AsyncGenerator<Buffer> {
+  const unpacker = createGunzip({ chunkSize: CHUNK_BYTES });
+  // A failure anywhere in the pipeline destroys the unpacker, and so reaches the loop below.
+  pipeline(Readable.from(packed, { objectMode: false }), unpacker, () => {});
+  let size = 0;
+  for await (const chunk of unpacker as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > LIMITS.gzipFreeBytes + LIMITS.gzipRatio * unpacker.bytesWritten) {
+      throw inputError(
+        `${path} unpacks to more than ${LIMITS.gzipRatio} times its size, which is the limit`,
+        "If it is real data, unpack it with gunzip first.",
+      );
+    }
+    yield chunk;
+  }
+}

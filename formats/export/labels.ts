@@ -1,0 +1,32 @@
+import { formatCsv } from "./write-table.js";
+
+const ESCAPES: Record<string, string> = { "\t": "\\t", "\n": "\\n", "\r": "\\r" };
+const ORDINARY = /^\w[\w./|:-]*$/;
+
+/** An id on one line, with tabs, line ends and other control characters as backslash escapes. */
+export function oneLine(id: string): string {
+  return id.replace(
+    /[\p{Cc}\u2028\u2029]/gu,
+    (character) => ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** An id as a cell of a CSV or TSV file. */
+export function tableLabel(id: string, separator: string): string {
+  return ORDINARY.test(id) ? id : formatCsv([[id]], separator).slice(0, -1);
+}
+
+/** Relaxed PHYLIP ends a name at the first space, and has no quotes. */
+export function phylipLabel(id: string): string {
+  return id.replace(/[\s\p{Cc}]/gu, "_");
+}
+
+/** The content of a file of ids, one a line. */
+export function* idLines(ids: string[]): Generator<string> {
+  for (let first = 0; first < ids.length; first += 10_000) {
+    yield `${ids
+      .slice(first, first + 10_000)
+      .map(oneLine)
+      .join("\n")}\n`;
+  }
+}

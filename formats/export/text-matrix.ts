@@ -1,0 +1,130 @@
+import { failure } from "../../common/errors.js";
+import type { Dtype, Values } from "../items.js";
+import type { MatrixSource } from "../matrix-source.js";
+import { quote } from "../problems.js";
+import { MAX_FLOAT_BYTES, writeFloat32, writeFloat64 } from "./float-text.js";
+import { oneLine, phylipLabel, tableLabel } from "./labels.js";
+
+const PIECE_BYTES = 2 ** 20;
+const LF = 10;
+
+/** Lines of text, built as bytes and handed over about a megabyte at a time. */
+class Lines {
+  private readonly bytes: Uint8Array;
+  private readonly writeFloat: typeof writeFloat32;
+  private end = 0;
+
+  constructor(dtype: Dtype, longestLine: number) {
+    this.bytes = new Uint8Array(PIECE_BYTES + longestLine);
+    this.writeFloat = dtype === "float32" ? writeFloat32 : writeFloat64;
+  }
+
+  get isFull(): boolean {
+    return this.end >= PIECE_BYTES;
+  }
+
+  addLabel({ bytes, offsets }: Labels, index: number): void {
+    let { end } = this;
+    for (let at = offsets[index]; at < offsets[index + 1]; at++) this.bytes[end++] = bytes[at];
+    this.end = end;
+  }
+
+  /** Adds `values[from .. to)` and ends the line. */
+  addValues(values: Values, from: number, to: number, separator: number): void {
+    const { bytes, writeFloat } = this;
+    let { end } = this;
+    for (let at = from; at < to; at++) {
+      end = writeFloat(bytes, end, values[at]);
+      bytes[end++] = separator;
+    }
+    bytes[end - 1] = LF;
+    this.end = end;
+  }
+
+  /** Valid until more is added. */
+  take(): Uint8Array {
+    const piece = this.bytes.subarray(0, this.end);
+    this.end = 0;
+    return piece;
+  }
+}
+
+/** Ids as they are printed, each with the separator after it. */
+interface Labels {
+  bytes: Buffer;
+  offsets: Uint32Array;
+  longest: number;
+}
+
+function encodeLabels(ids: string[], print: (id: string) => string): Labels {
+  const labels = ids.map(print);
+  const offsets = new Uint32Array(ids.length + 1);
+  let longest = 0;
+  labels.forEach((label, index) => {
+    const size = Buffer.byteLength(label);
+    offsets[index + 1] = offsets[index] + size;
+    longest = Math.max(longest, size);
+  });
+  const bytes = Buffer.alloc(offsets[ids.length]);
+  for (const [index, label] of labels.entries()) bytes.write(label, offsets[index]);
+  return { bytes, offsets, longest };
+}
+
+async function* labelledRows(source: MatrixSource, labels: Labels, separator: string): AsyncGenerator<Uint8Array> {
+  const width = source.columnIds.length;
+  const lines = new Lines(source.dtype, labels.longest + width * (MAX_FLOAT_BYTES + 1));
+  for await (const { firstRow, rowCount, values } of source.bands()) {
+    for (let row = 0; row < rowCount; row++) {
+      lines.addLabel(labels, firstRow + row);
+      lines.addValues(values, row * width, (row + 1) * width, separator.charCodeAt(0));
+      if (lines.isFull) yield lines.take();
+    }
+  }
+  yield lines.take();
+}
+
+/** The full matrix, with a header row and an id column. */
+export async function* tableContent(source: MatrixSource, separator: string): AsyncGenerator<string | Uint8Array> {
+  yield `id${source.columnIds.map((id) => separator + tableLabel(id, separator)).join("")}\n`;
+  const labels = encodeLabels(source.rowIds, (id) => tableLabel(id, separator) + separator);
+  yield* labelledRows(source, labels, separator);
+}
+
+export async function* phylipContent(source: MatrixSource): AsyncGenerator<string | Uint8Array> {
+  const { rowIds } = source;
+  async function* bands(): ReturnType<MatrixSource["bands"]> {
+    for await (const band of source.bands()) {
+      const gap = band.values.findIndex(Number.isNaN);
+      if (gap >= 0) {
+        const [row, column] = [rowIds[band.firstRow + Math.floor(gap / rowIds.length)], rowIds[gap % rowIds.length]];
+        throw failure(
+          `PHYLIP needs every cell, and ${quote(row)} against ${quote(column)} has no value`,
+          "Export to .npy or .csv, which mark such cells as NaN.",
+        );
+      }
+      yield band;
+    }
+  }
+  yield `${rowIds.length}\n`;
+  // Names padded to ten characters suit the strict readers too.
+  const labels = encodeLabels(rowIds, (id) => `${phylipLabel(id).padEnd(10)} `);
+  yield* labelledRows({ ...source, bands }, labels, " ");
+}
+
+/** A line for each pair. */
+export async function* pairsContent(source: MatrixSource, separator: string): AsyncGenerator<string | Uint8Array> {
+  yield `${["row", "column", "value"].join(separator)}\n`;
+  const print = (id: string): string => tableLabel(oneLine(id), separator) + separator;
+  const rowLabels = encodeLabels(source.rowIds, print);
+  const columnLabels = source.self ? rowLabels : encodeLabels(source.columnIds, print);
+  const lines = new Lines(source.dtype, rowLabels.longest + columnLabels.longest + MAX_FLOAT_BYTES + 1);
+  for await (const { rows, columns, values } of source.pairs()) {
+    for (let pair = 0; pair < values.length; pair++) {
+      lines.addLabel(rowLabels, rows[pair]);
+      lines.addLabel(columnLabels, columns[pair]);
+      lines.addValues(values, pair, pair + 1, LF);
+      if (lines.isFull) yield lines.take();
+    }
+  }
+  yield lines.take();
+}

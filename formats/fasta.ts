@@ -1,0 +1,124 @@
+import { inputError } from "../common/errors.js";
+import { readChunks } from "./chunks.js";
+import { LIMITS } from "./limits.js";
+import { limitError, lineError, quote } from "./problems.js";
+
+export interface Sequence {
+  /** The first word after `>`. */
+  id: string;
+  /** ASCII, in the file's own letter case, without spaces, digits or line ends. The caller's to keep. */
+  letters: Uint8Array;
+  /** The line of the record's header. */
+  line: number;
+}
+
+const [LF, CR, HEADER, SEMICOLON, HASH] = Buffer.from("\n\r>;#");
+const [FOREIGN, LETTER, FILLER] = [0, 1, 2];
+const CLASSES = Uint8Array.from({ length: 256 }, (_, byte) => {
+  const character = String.fromCharCode(byte);
+  if (/[A-Za-z*.?~-]/.test(character)) return LETTER;
+  return /[\d \t]/.test(character) || byte === 0x1a ? FILLER : FOREIGN;
+});
+const BOM = Buffer.from("\ufeff");
+
+/** The records of a FASTA file, gzipped or not. Ids may repeat, and a record may be empty. */
+export async function* readSequences(path: string): AsyncGenerator<Sequence> {
+  for await (const records of parseFasta(path, readChunks(path))) yield* records;
+}
+
+/** The records that each chunk completes. The chunks are overwritten. */
+export async function* parseFasta(path: string, chunks: AsyncIterable<Buffer>): AsyncGenerator<Sequence[]> {
+  const parser = new FastaParser(path);
+  for await (const chunk of chunks) yield parser.push(chunk);
+  yield [parser.end()];
+}
+
+class FastaParser {
+  private state: "start" | "letters" | "header" | "comment" = "start";
+  private line = 1;
+  private afterReturn = false;
+  private record: { line: number; header: Buffer[]; headerBytes: number; parts: Buffer[]; size: number } | undefined;
+
+  constructor(private readonly path: string) {}
+
+  push(chunk: Buffer): Sequence[] {
+    const done: Sequence[] = [];
+    let at = !this.record && chunk.subarray(0, 3).equals(BOM) ? 3 : 0;
+    // Letters are moved down within the chunk, to [from, to), so a record's part of it is one slice.
+    let from = 0;
+    let to = 0;
+    const end = chunk.length;
+    while (at < end) {
+      const byte = chunk[at];
+      if (byte === LF || byte === CR) {
+        if (byte === CR || !this.afterReturn) this.line++;
+        this.afterReturn = byte === CR;
+        this.state = "start";
+        at++;
+        continue;
+      }
+      this.afterReturn = false;
+      if (this.state === "header" || this.state === "comment") {
+        const start = at;
+        while (at < end && chunk[at] !== LF && chunk[at] !== CR) at++;
+        if (this.state === "header") this.addHeader(chunk.subarray(start, at));
+      } else if (CLASSES[byte] === LETTER && this.record) {
+        this.state = "letters";
+        for (let letter = byte; CLASSES[letter] === LETTER; letter = at < end ? chunk[at] : LF) {
+          chunk[to++] = letter;
+          at++;
+        }
+      } else if (CLASSES[byte] === FILLER) {
+        at++;
+      } else if (this.state === "start" && byte === HEADER) {
+        this.addLetters(chunk.subarray(from, to));
+        from = to;
+        if (this.record) done.push(this.end());
+        this.record = { line: this.line, header: [], headerBytes: 0, parts: [], size: 0 };
+        this.state = "header";
+        at++;
+      } else if (this.state === "start" && (byte === SEMICOLON || byte === HASH)) {
+        this.state = "comment";
+      } else {
+        throw this.foreign(byte);
+      }
+    }
+    this.addLetters(chunk.subarray(from, to));
+    return done;
+  }
+
+  end(): Sequence {
+    if (!this.record) throw inputError(`${this.path} has no FASTA records`, 'A record begins with a line like ">id".');
+    const { line, header, parts } = this.record;
+    const [id] = Buffer.concat(header).toString().trimStart().split(/\s/, 1);
+    return { id, line, letters: parts.length === 1 ? parts[0] : Buffer.concat(parts) };
+  }
+
+  private addHeader(bytes: Buffer): void {
+    if (!this.record) return;
+    this.record.headerBytes += bytes.length;
+    if (this.record.headerBytes > LIMITS.lineCharacters) {
+      throw limitError(`${this.path} line ${this.line}`, "the line's length", LIMITS.lineCharacters);
+    }
+    this.record.header.push(Buffer.from(bytes));
+  }
+
+  private addLetters(letters: Buffer): void {
+    if (!this.record || letters.length === 0) return;
+    this.record.size += letters.length;
+    if (this.record.size > LIMITS.itemBytes) {
+      throw limitError(`${this.path} line ${this.record.line}`, "the sequence's length", LIMITS.itemBytes);
+    }
+    this.record.parts.push(letters);
+  }
+
+  private foreign(byte: number): Error {
+    if (!this.record) {
+      const advice = 'FASTA is plain ASCII or UTF-8 text that begins with a line like ">id".';
+      return lineError(this.path, this.line, 'this is not FASTA: it does not begin with ">"', advice);
+    }
+    const shown = byte > 32 && byte < 127 ? quote(String.fromCharCode(byte)) : `byte 0x${byte.toString(16)}`;
+    const advice = byte === HEADER ? "Were files joined without a line end between them?" : undefined;
+    return lineError(this.path, this.line, `${shown} cannot be part of a sequence`, advice);
+  }
+}

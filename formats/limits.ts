@@ -1,0 +1,20 @@
+const MiB = 2 ** 20;
+
+/** Input past one of these is refused. docs/inputs.md lists them for users. */
+export const LIMITS = {
+  items: 10_000_000,
+  idCharacters: 4096,
+  /** One line, or one row of a table. */
+  lineCharacters: 32 * MiB,
+  columns: 1_000_000,
+  /** A table that is held whole in memory. */
+  tableCells: 50_000_000,
+  /** One vector, fingerprint or sequence. */
+  itemBytes: 1024 * MiB,
+  npyHeaderBytes: 65_536,
+  imagePixels: 2 ** 28,
+  folderDepth: 64,
+  /** A gzipped file may unpack to `gzipFreeBytes` plus `gzipRatio` times what has been read of it. */
+  gzipFreeBytes: 128 * MiB,
+  gzipRatio: 200,
+} as const;

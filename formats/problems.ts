@@ -1,0 +1,46 @@
+import { codeOf, inputError, messageOf, PairgridError } from "../common/errors.js";
+
+/** A user's text, fit for one line of a message. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 200 ? `${text.slice(0, 200)}…` : text).replaceAll("\\\\", "\\");
+}
+
+/** The first few of many names. */
+export function listSome(names: readonly string[], most = 8): string {
+  const shown = names.slice(0, most).map(quote).join(", ");
+  return names.length > most ? `${shown} and ${(names.length - most).toLocaleString("en-US")} more` : shown;
+}
+
+export function lineError(path: string, line: number, problem: string, advice?: string): PairgridError {
+  return inputError(`${path} line ${line}: ${problem}`, advice);
+}
+
+export function moreLikeIt(count: number): string {
+  return count > 1 ? ` (${(count - 1).toLocaleString("en-US")} more like it)` : "";
+}
+
+export function limitError(where: string, what: string, limit: number, advice?: string): PairgridError {
+  return inputError(`${where}: ${what} is over the limit of ${limit.toLocaleString("en-US")}`, advice);
+}
+
+const REASONS: Record<string, string> = {
+  ENOENT: "does not exist",
+  ENOTDIR: "does not exist",
+  EACCES: "cannot be read: permission denied",
+  EISDIR: "is a folder, not a file",
+  ELOOP: "is a link that leads back to itself",
+  ENAMETOOLONG: "is too long to be a path",
+  ERR_INVALID_ARG_VALUE: "is not a possible path",
+  Z_BUF_ERROR: "is cut short: its gzip stream has no end",
+  Z_DATA_ERROR: "is damaged: its gzip stream does not check out",
+};
+
+/** Why a file could not be read, as the rest of a sentence that begins with its name. */
+export function reasonOf(error: unknown): string {
+  return REASONS[codeOf(error) ?? ""] ?? `cannot be read: ${messageOf(error)}`;
+}
+
+export function readError(path: string, error: unknown): PairgridError {
+  if (error instanceof PairgridError) return error;
+  return new PairgridError("input", `${path} ${reasonOf(error)}`, undefined, { cause: error });
+}

@@ -1,0 +1,28 @@
+import { formatCount } from "../../common/units.js";
+import { parseFasta } from "../fasta.js";
+import type { RecordSet } from "../items.js";
+import { listSome } from "../problems.js";
+import type { TextFile } from "../text.js";
+import { checkThrough, packUnequal } from "./batches.js";
+import { IdList } from "./id-list.js";
+
+export async function readFastaSet(text: TextFile): Promise<RecordSet> {
+  const { path } = text;
+  const list = new IdList(path, 'A record\'s id is the first word after ">". Rename or remove one of the two.');
+  const empty: string[] = [];
+  async function* chunks(): AsyncGenerator<Buffer> {
+    for await (const piece of text.pieces()) yield Buffer.from(piece);
+  }
+  const batches = await checkThrough(path, async function* (isFirstPass) {
+    for await (const records of parseFasta(path, chunks())) {
+      for (const { id, line, letters } of isFirstPass ? records : []) {
+        list.add(id, line);
+        if (letters.length === 0) empty.push(id);
+      }
+      if (records.length > 0) yield packUnequal(records.map(({ letters }) => letters));
+    }
+  });
+  const notes = empty.length > 0 ? [`${formatCount(empty.length, "record")} without letters: ${listSome(empty)}.`] : [];
+  const layout = { kind: "sequence" } as const;
+  return { kind: "records", source: path, ids: list.finish(), metadata: {}, notes, layout, batches };
+}

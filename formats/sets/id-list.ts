@@ -1,0 +1,39 @@
+import { LIMITS } from "../limits.js";
+import { limitError, lineError, quote } from "../problems.js";
+import { detach } from "../text.js";
+
+/** Collects a file's ids, refusing one that is empty, too long or repeated. */
+export class IdList {
+  readonly ids: string[] = [];
+  private readonly lines = new Map<string, number>();
+
+  constructor(
+    private readonly path: string,
+    private readonly adviceOnRepeat: string,
+  ) {}
+
+  add(text: string, line: number): void {
+    if (text === "") throw lineError(this.path, line, "the item has no id");
+    if (text.length > LIMITS.idCharacters) {
+      throw limitError(`${this.path} line ${line}`, "the id's length", LIMITS.idCharacters);
+    }
+    const first = this.lines.get(text);
+    if (first !== undefined) {
+      throw lineError(this.path, line, `duplicate id ${quote(text)}, first on line ${first}`, this.adviceOnRepeat);
+    }
+    checkItemCount(this.path, this.ids.length + 1);
+    const id = detach(text);
+    this.lines.set(id, line);
+    this.ids.push(id);
+  }
+
+  /** Ends the collecting, and frees what it needed. */
+  finish(): string[] {
+    this.lines.clear();
+    return this.ids;
+  }
+}
+
+export function checkItemCount(path: string, count: number): void {
+  if (count > LIMITS.items) throw limitError(path, "the number of items", LIMITS.items, "Split the set.");
+}
