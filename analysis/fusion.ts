@@ -1,0 +1,156 @@
+import { inputError } from "../common/errors.js";
+import type { Band } from "../formats/matrix-source.js";
+import type { Axis, Matrix } from "../store/matrix/matrix.js";
+import { Moments } from "./quality/census.js";
+import { costSign, twinsOf } from "./quality/comparisons.js";
+import { stopIfAborted } from "./quality/measure.js";
+
+export const NORMALISATIONS = ["z-score", "min-max", "none"] as const;
+export type Normalisation = (typeof NORMALISATIONS)[number];
+
+/** A matrix adds `weight * (score - centre) / scale` to the fused score. The weight is negative if it is turned round. */
+export interface FusionTerm {
+  name: string;
+  weight: number;
+  centre: number;
+  scale: number;
+}
+
+export interface Fusion {
+  rows: Axis;
+  columns: Axis;
+  score: Matrix["score"];
+  self: boolean;
+  symmetric: boolean;
+  terms: FusionTerm[];
+  /** In float64, NaN wherever any of the matrices has no value. */
+  bands(): AsyncIterable<Band>;
+}
+
+/** A matrix, and where it has each row and column of the first. */
+interface Aligned {
+  matrix: Matrix;
+  rows: Uint32Array;
+  columns: Uint32Array;
+}
+
+const BAND_CELLS = 2 ** 23;
+
+/** The weighted mean of the normalised matrices, in the order of the first. */
+export async function fuseMatrices(
+  matrices: Matrix[],
+  weights: number[],
+  normalisation: Normalisation,
+  signal?: AbortSignal,
+): Promise<Fusion> {
+  const [first] = matrices;
+  const score = matrices.every((matrix) => matrix.score === "distance") ? "distance" : "similarity";
+  const aligned = matrices.map((matrix) => ({
+    matrix,
+    rows: align(first, matrix, "rows"),
+    columns: align(first, matrix, "columns"),
+  }));
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  const terms: FusionTerm[] = [];
+  for (const [at, matrix] of matrices.entries()) {
+    const weight = (costSign(matrix.score) * costSign(score) * weights[at]) / total;
+    terms.push({ name: matrix.name, weight, ...(await normaliser(aligned[at], normalisation, signal)) });
+  }
+  const merged = (axis: "rows" | "columns"): Axis => ({
+    ...first[axis],
+    metadata: Object.fromEntries(
+      aligned
+        .toReversed()
+        .flatMap(({ matrix, [axis]: places }) =>
+          Object.entries(matrix[axis].metadata).map(([name, texts]) => [
+            name,
+            Array.from(places, (place) => texts[place]),
+          ]),
+        ),
+    ),
+  });
+  return {
+    rows: merged("rows"),
+    columns: merged("columns"),
+    score,
+    self: first.self,
+    symmetric: matrices.every((matrix) => matrix.symmetric),
+    terms,
+    async *bands() {
+      for (const { firstRow, rowCount } of bandsOf(first)) {
+        stopIfAborted(signal);
+        const values = new Float64Array(rowCount * first.columns.ids.length);
+        for (const [at, { matrix, rows, columns }] of aligned.entries()) {
+          addTerm(values, await matrix.read(rows.subarray(firstRow, firstRow + rowCount), columns), terms[at]);
+        }
+        yield { firstRow, rowCount, values };
+      }
+    },
+  };
+}
+
+function addTerm(sums: Float64Array, scores: ArrayLike<number>, { weight, centre, scale }: FusionTerm): void {
+  for (let at = 0; at < sums.length; at++) sums[at] += (weight * (scores[at] - centre)) / scale;
+}
+
+/** Taken over the finite scores other than self pairs, row by row, so that no bit of it depends on the tiling. */
+async function normaliser(
+  { matrix, rows, columns }: Aligned,
+  normalisation: Normalisation,
+  signal: AbortSignal | undefined,
+): Promise<{ centre: number; scale: number }> {
+  if (normalisation === "none") return { centre: 0, scale: 1 };
+  const twins = twinsOf(matrix);
+  const moments = new Moments();
+  const range = Float64Array.of(Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY);
+  const kept = new Float64Array(columns.length);
+  const addRow = (values: ArrayLike<number>, offset: number, twin: number): void => {
+    let count = 0;
+    for (let at = 0; at < columns.length; at++) {
+      const value = values[offset + at];
+      if (!Number.isFinite(value) || columns[at] === twin) continue;
+      kept[count++] = value;
+      if (value < range[0]) range[0] = value;
+      if (value > range[1]) range[1] = value;
+    }
+    moments.add(kept, count);
+  };
+  for (const { firstRow, rowCount } of bandsOf(matrix)) {
+    stopIfAborted(signal);
+    const band = rows.subarray(firstRow, firstRow + rowCount);
+    const values = await matrix.read(band, columns);
+    for (const [line, row] of band.entries()) addRow(values, line * columns.length, twins[row]);
+  }
+  if (!(range[1] > range[0])) {
+    throw inputError(`the scores of "${matrix.name}" do not vary, so they cannot be normalised`, "Leave it out.");
+  }
+  return normalisation === "z-score"
+    ? { centre: moments.mean, scale: Math.sqrt(moments.variance) }
+    : { centre: range[0], scale: range[1] - range[0] };
+}
+
+function* bandsOf({ rows, columns }: Matrix): Iterable<Omit<Band, "values">> {
+  const height = Math.max(1, Math.floor(BAND_CELLS / columns.ids.length));
+  for (let firstRow = 0; firstRow < rows.ids.length; firstRow += height) {
+    yield { firstRow, rowCount: Math.min(height, rows.ids.length - firstRow) };
+  }
+}
+
+function align(first: Matrix, other: Matrix, axis: "rows" | "columns"): Uint32Array {
+  const missingFrom = (lacking: Matrix, having: Matrix): Error => {
+    const known = new Set(lacking[axis].ids);
+    const [id, ...more] = having[axis].ids.filter((each) => !known.has(each));
+    return inputError(
+      `"${id}" is among the ${axis} of "${having.name}" but not of "${lacking.name}"${more.length > 0 ? ` (${more.length} more like it)` : ""}`,
+      "Matrices are fused by id, so they need the same items, in any order.",
+    );
+  };
+  const places = new Map(other[axis].ids.map((id, place) => [id, place]));
+  const aligned = Uint32Array.from(first[axis].ids, (id) => {
+    const place = places.get(id);
+    if (place === undefined) throw missingFrom(other, first);
+    return place;
+  });
+  if (places.size > aligned.length) throw missingFrom(first, other);
+  return aligned;
+}

@@ -1,0 +1,106 @@
+import type { Axis, Filter, Matrix, MatrixTile } from "../../store/matrix/matrix.js";
+
+export const UNLABELLED = -1;
+export const NO_TWIN = -1;
+
+export type Tile = Omit<MatrixTile, "mirrored">;
+
+/** Who is compared with whom, apart from the scores. */
+export interface Design {
+  /** Each item's subject, as a number from 0, or UNLABELLED. */
+  rowLabels: Int32Array;
+  columnLabels: Int32Array;
+  /** For each row, the column that is the same item, or NO_TWIN. */
+  twins: Int32Array;
+  /** A cell and its mirror cell are one pair. */
+  symmetric: boolean;
+  /** Tiles hold only one of the two. */
+  mirrored: boolean;
+  dtype: Matrix["dtype"];
+  score: Matrix["score"];
+  filter?: Filter;
+}
+
+/** Labelled scores that can be read any number of times. */
+export interface Comparisons extends Design {
+  /** The text of each label. */
+  subjects: string[];
+  tiles(): AsyncIterable<Tile>;
+}
+
+/** One text per item of each axis; "" where there is none. */
+export interface AxisTexts {
+  rows: string[];
+  columns: string[];
+}
+
+export function comparisonsOf(matrix: Matrix, labels: AxisTexts): Comparisons {
+  const { names, rows, columns } = numberTexts(labels);
+  return {
+    subjects: names,
+    rowLabels: rows,
+    columnLabels: columns,
+    twins: twinsOf(matrix),
+    symmetric: matrix.symmetric,
+    mirrored: matrix.symmetric && matrix.filter?.kind !== "top-k",
+    dtype: matrix.dtype,
+    score: matrix.score,
+    filter: matrix.filter,
+    tiles: () => (matrix.filter ? keptCells(matrix) : eachPairOnce(matrix)),
+  };
+}
+
+/** Numbers the distinct texts in order of appearance. */
+export function numberTexts(texts: AxisTexts): { names: string[]; rows: Int32Array; columns: Int32Array } {
+  const numbers = new Map<string, number>();
+  const numberOf = (text: string): number => {
+    if (text === "") return UNLABELLED;
+    if (!numbers.has(text)) numbers.set(text, numbers.size);
+    return numbers.get(text) ?? UNLABELLED;
+  };
+  const rows = Int32Array.from(texts.rows, numberOf);
+  const columns = Int32Array.from(texts.columns, numberOf);
+  return { names: [...numbers.keys()], rows, columns };
+}
+
+/** Multiplying a score by this makes it a cost: the lower, the more alike. */
+export function costSign(score: Matrix["score"]): number {
+  return score === "distance" ? 1 : -1;
+}
+
+/** A probe is also in the gallery when an item there has both its id and its content. */
+export function twinsOf({ self, rows, columns }: Matrix): Int32Array {
+  if (self) return Int32Array.from(rows.ids.keys());
+  const hashAt = (axis: Axis, place: number): Uint8Array => axis.hashes.subarray(32 * place, 32 * place + 32);
+  const places = new Map(columns.ids.map((id, place) => [id, place]));
+  return Int32Array.from(rows.ids, (id, row) => {
+    const column = places.get(id);
+    return column !== undefined && Buffer.compare(hashAt(rows, row), hashAt(columns, column)) === 0 ? column : NO_TWIN;
+  });
+}
+
+async function* eachPairOnce(matrix: Matrix): AsyncIterable<Tile> {
+  for await (const tile of matrix.tiles()) {
+    if (tile.mirrored || !matrix.symmetric) {
+      yield tile;
+      continue;
+    }
+    const { rows, columns } = tile;
+    const isUpper = (at: number): boolean => rows[Math.floor(at / columns.length)] < columns[at % columns.length];
+    yield { rows, columns, values: tile.values.map((value, at) => (isUpper(at) ? value : Number.NaN)) };
+  }
+}
+
+/** The cells of a top-k or threshold matrix, as tiles of one row. */
+export async function* keptCells(matrix: Matrix): AsyncIterable<Tile> {
+  for await (const { rows, columns, values } of matrix.pairs()) {
+    for (let start = 0, end = 0; start < rows.length; start = end) {
+      while (end < rows.length && rows[end] === rows[start]) end++;
+      yield {
+        rows: rows.subarray(start, start + 1),
+        columns: columns.subarray(start, end),
+        values: values.subarray(start, end),
+      };
+    }
+  }
+}

@@ -1,0 +1,67 @@
+import { inputError } from "../../common/errors.js";
+import { type AxisTexts, type Design, NO_TWIN, numberTexts, type Tile, UNLABELLED } from "./comparisons.js";
+
+export const MOST_GROUPS = 100;
+
+/** The comparisons that fall inside each group: those whose two items both belong to it. */
+export interface Grouping {
+  names: string[];
+  designs: Design[];
+  /** Hands each group its part of a tile, with the places that its items have in the group. */
+  divide(tile: Tile, take: (group: number, part: Tile) => void): void;
+}
+
+export function groupComparisons(design: Design, texts: AxisTexts, column: string): Grouping {
+  const { names, rows: rowGroups, columns: columnGroups } = numberTexts(texts);
+  if (names.length > MOST_GROUPS) {
+    throw inputError(
+      `"${column}" has ${names.length} different values, and --by takes at most ${MOST_GROUPS}`,
+      "Group by a coarser column.",
+    );
+  }
+  const rows = membersOf(rowGroups, names.length);
+  const columns = membersOf(columnGroups, names.length);
+  const designs = names.map((_, group) => ({
+    ...design,
+    rowLabels: Int32Array.from(rows.members[group], (row) => design.rowLabels[row]),
+    columnLabels: Int32Array.from(columns.members[group], (place) => design.columnLabels[place]),
+    twins: Int32Array.from(rows.members[group], (row) => {
+      const twin = design.twins[row];
+      return columnGroups[twin] === group ? columns.places[twin] : NO_TWIN;
+    }),
+  }));
+  const divide: Grouping["divide"] = (tile, take) => {
+    const tileRows = membersOf(pick(rowGroups, tile.rows), names.length).members;
+    const tileColumns = membersOf(pick(columnGroups, tile.columns), names.length).members;
+    for (const [group, partRows] of tileRows.entries()) {
+      const partColumns = tileColumns[group];
+      if (partRows.length === 0 || partColumns.length === 0) continue;
+      const values = new Float64Array(partRows.length * partColumns.length);
+      let filled = 0;
+      for (const row of partRows) {
+        const offset = row * tile.columns.length;
+        for (let at = 0; at < partColumns.length; at++) values[filled++] = tile.values[offset + partColumns[at]];
+      }
+      take(group, {
+        rows: Uint32Array.from(partRows, (at) => rows.places[tile.rows[at]]),
+        columns: Uint32Array.from(partColumns, (at) => columns.places[tile.columns[at]]),
+        values,
+      });
+    }
+  };
+  return { names, designs, divide };
+}
+
+function pick(groups: Int32Array, items: Uint32Array): Int32Array {
+  return new Int32Array(items).map((item) => groups[item]);
+}
+
+/** The items of each group, and each item's place among them. */
+function membersOf(groups: Int32Array, count: number): { members: number[][]; places: Uint32Array } {
+  const members = Array.from({ length: count }, (): number[] => []);
+  const places = new Uint32Array(groups.length);
+  for (let item = 0; item < groups.length; item++) {
+    if (groups[item] !== UNLABELLED) places[item] = members[groups[item]].push(item) - 1;
+  }
+  return { members, places };
+}

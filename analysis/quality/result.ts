@@ -1,0 +1,15 @@
+import type { Figures } from "./figures.js";
+
+/** The figures of one matrix, or of one group within it. */
+export interface QualityResult extends Figures {
+  name: string;
+  /** Null for the whole matrix. */
+  group: string | null;
+  /** Of the whole matrix, in which a symmetric pair is two cells. Null for a group and for score files. */
+  cells: { empty: number; failed: number } | null;
+}
+
+/** What a result is called in legends and tables. */
+export function titleOf({ name, group }: QualityResult): string {
+  return group === null ? name : `${name}: ${group}`;
+}
