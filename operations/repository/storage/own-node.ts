@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Catalog } from "../../../catalog/catalog.js";
+import { insertNode, readNodes, type StorageNode } from "../../../catalog/storage/nodes.js";
+import { newId } from "../../../common/ids.js";
+import { contentOf } from "../../../store/objects/content.js";
+import type { Workspace } from "../../workspace.js";
+
+/** The nodes in use. If the workspace has been moved, its own node is looked for where the store now is. */
+export async function currentNodes(workspace: Workspace, catalog: Catalog): Promise<StorageNode[]> {
+  return (await readNodes(catalog))
+    .filter((node) => node.state !== "retired")
+    .map((node) => {
+      if (!node.implicit) return node;
+      const here = ownFolder(workspace, node.id);
+      const moved = existsSync(here) || (node.name === ownName(workspace) && !existsSync(node.location));
+      return moved ? { ...node, location: here } : node;
+    });
+}
+
+/** With no node added, the workspace's own store is the one node. */
+export async function nodesToWriteTo(workspace: Workspace, catalog: Catalog): Promise<StorageNode[]> {
+  let nodes = await currentNodes(workspace, catalog);
+  if (nodes.some((node) => !node.implicit && node.state === "active")) return nodes;
+  const isOwn = (node: StorageNode): boolean =>
+    node.location === ownFolder(workspace, node.id) || node.name === ownName(workspace);
+  if (!nodes.some(isOwn)) {
+    const id = newId();
+    const location = ownFolder(workspace, id);
+    await insertNode(catalog, { id, name: ownName(workspace), location, site: null, implicit: true, mount: null });
+    nodes = await currentNodes(workspace, catalog);
+  }
+  for (const node of nodes.filter(isOwn)) await mkdir(node.location, { recursive: true });
+  return nodes;
+}
+
+/** Named by the node's id, as several workspaces may have the same `store` setting. */
+function ownFolder(workspace: Workspace, id: string): string {
+  return join(workspace.store, "nodes", id);
+}
+
+/** A server catalog may have many workspaces. */
+function ownName(workspace: Workspace): string {
+  return workspace.databaseUrl
+    ? `workspace-${contentOf(Buffer.from(workspace.store)).sha256.slice(0, 6)}`
+    : "workspace";
+}

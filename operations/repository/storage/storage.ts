@@ -1,0 +1,184 @@
+import { split } from "shlex";
+import type { Catalog } from "../../../catalog/catalog.js";
+import { type StorageNode, setNodeFailure } from "../../../catalog/storage/nodes.js";
+import { failure, messageOf } from "../../../common/errors.js";
+import { totalSize } from "../../../store/objects/content.js";
+import { parseLocation } from "../../../store/objects/layout.js";
+import type { Probe } from "../../../store/objects/node-store.js";
+import { openStore, type Store } from "../../../store/objects/open-store.js";
+import { type Goal, goalFor } from "../../../store/objects/placement.js";
+import type { Workspace } from "../../workspace.js";
+import { type RepositorySettings, repositorySettings } from "../settings.js";
+import { currentNodes, nodesToWriteTo } from "./own-node.js";
+import { NoAnswerError, stopIfAborted, withinSeconds } from "./time-limit.js";
+
+/** A read can turn to another replica at no cost. Other work loses more by giving up on a node, so it waits longer. */
+const HEALTH_FACTOR = 5;
+const SECONDS_PER_FILE = 0.02;
+
+/** `read` and `write` pass over a node that lately hung; `inspect` asks every node. */
+export type Purpose = "read" | "write" | "inspect";
+
+export interface StorageOptions {
+  purpose: Purpose;
+  signal?: AbortSignal;
+}
+
+export interface OpenNode {
+  store: Store;
+  probe: Probe;
+}
+
+/** The nodes, for the length of one operation. Each is connected to when first needed, and left alone once it fails. */
+export class Storage {
+  /** Why each node failed, by its id. */
+  readonly failures = new Map<string, string>();
+  /** Why each node takes no more writes. A full disk still serves reads. */
+  readonly refusals = new Map<string, string>();
+  readonly active: StorageNode[];
+  readonly goal: Goal;
+  readonly signal?: AbortSignal;
+  readonly #opened = new Map<string, Promise<OpenNode | undefined>>();
+  readonly #stores: Store[] = [];
+  #healthSeconds: number;
+
+  constructor(
+    readonly workspace: Workspace,
+    readonly catalog: Catalog,
+    readonly settings: RepositorySettings,
+    readonly nodes: StorageNode[],
+    { purpose, signal }: StorageOptions,
+  ) {
+    this.signal = signal;
+    this.active = nodes.filter((node) => node.state === "active");
+    this.goal = goalFor(this.active, settings.replicas);
+    this.#healthSeconds = settings.healthSeconds * (purpose === "read" ? 1 : HEALTH_FACTOR);
+    for (const node of nodes) {
+      if (purpose !== "inspect" && node.failedSlowly && this.failedLately(node)) {
+        this.failures.set(node.id, node.failure ?? "");
+      }
+    }
+  }
+
+  node(id: string): StorageNode | undefined {
+    return this.nodes.find((node) => node.id === id);
+  }
+
+  failedLately(node: StorageNode): boolean {
+    return node.secondsSinceFailure !== null && node.secondsSinceFailure < this.settings.skipSeconds;
+  }
+
+  /** Nothing if the node has failed. */
+  async open(node: StorageNode): Promise<OpenNode | undefined> {
+    if (this.failures.has(node.id)) return undefined;
+    let opening = this.#opened.get(node.id);
+    if (!opening) {
+      opening = this.#attempt(node, this.#healthSeconds, (signal) => this.#connect(node, signal));
+      this.#opened.set(node.id, opening);
+    }
+    return opening;
+  }
+
+  /** Works on these files of a node, with time in proportion to their size. Nothing comes back if the node fails. */
+  async use<Result>(
+    node: StorageNode,
+    files: { size: number }[],
+    work: (store: Store, signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    const opened = await this.open(node);
+    return opened && this.#attempt(node, this.secondsFor(files), (signal) => work(opened.store, signal));
+  }
+
+  secondsFor(files: { size: number }[]): number {
+    const { patienceSeconds, slowestRate } = this.settings;
+    return patienceSeconds + totalSize(files) / slowestRate + files.length * SECONDS_PER_FILE;
+  }
+
+  async fail(node: StorageNode, error: unknown): Promise<void> {
+    stopIfAborted(this.signal);
+    if (this.failures.has(node.id)) return;
+    this.failures.set(node.id, messageOf(error));
+    await setNodeFailure(this.catalog, node.id, messageOf(error), error instanceof NoAnswerError);
+  }
+
+  async refuse(node: StorageNode, error: unknown): Promise<void> {
+    if (this.failures.has(node.id)) return;
+    this.refusals.set(node.id, messageOf(error));
+    await setNodeFailure(this.catalog, node.id, messageOf(error));
+  }
+
+  /** Gives the failed nodes one more chance, and more time, for work that cannot be done without them. */
+  forgive(): boolean {
+    const patient = Math.max(this.settings.patienceSeconds, this.settings.healthSeconds * HEALTH_FACTOR + 1);
+    if (this.failures.size === 0 || this.#healthSeconds === patient) return false;
+    this.#healthSeconds = patient;
+    for (const id of this.failures.keys()) this.#opened.delete(id);
+    this.failures.clear();
+    return true;
+  }
+
+  describeFailures(): string[] {
+    return [...new Map([...this.refusals, ...this.failures])].map(
+      ([id, reason]) => `node ${this.node(id)?.name}: ${reason}`,
+    );
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#stores.splice(0).map((store) => store.close()));
+  }
+
+  async #attempt<Result>(
+    node: StorageNode,
+    seconds: number,
+    work: (signal: AbortSignal) => Promise<Result>,
+  ): Promise<Result | undefined> {
+    try {
+      return await withinSeconds(seconds, this.signal, work);
+    } catch (error) {
+      await this.fail(node, error);
+      return undefined;
+    }
+  }
+
+  async #connect(node: StorageNode, signal: AbortSignal): Promise<OpenNode> {
+    const store = await connectTo(node.location, this.settings, signal);
+    this.#stores.push(store);
+    const probe = await store.probe(signal);
+    if (probe.id === undefined) {
+      if (node.mount !== null && node.mount !== probe.mount) {
+        throw failure(`${node.mount} is not mounted (after replacing a disk, add the node again)`);
+      }
+      await store.mark(node.id, signal);
+    } else if (probe.id !== node.id) {
+      throw failure(`${node.location} now holds another node`);
+    }
+    if (node.failure !== null) await setNodeFailure(this.catalog, node.id, null);
+    return { store, probe };
+  }
+}
+
+/** Nodes serve unattended work, so the login may ask no questions. The caller closes the store. */
+export async function connectTo(location: string, settings: RepositorySettings, signal: AbortSignal): Promise<Store> {
+  const sshCommand = settings.sshCommand === undefined ? undefined : split(settings.sshCommand);
+  const options = { sshCommand, ask: async () => undefined, signal, attempts: 1 };
+  const store = await openStore(parseLocation(location), options);
+  if (signal.aborted) await store.close();
+  signal.throwIfAborted();
+  return store;
+}
+
+export async function withStorage<Result>(
+  workspace: Workspace,
+  options: StorageOptions,
+  work: (storage: Storage) => Promise<Result>,
+): Promise<Result> {
+  const settings = repositorySettings(workspace);
+  const catalog = await workspace.catalog();
+  const nodes = await (options.purpose === "write" ? nodesToWriteTo : currentNodes)(workspace, catalog);
+  const storage = new Storage(workspace, catalog, settings, nodes, options);
+  try {
+    return await work(storage);
+  } finally {
+    await storage.close();
+  }
+}
