@@ -1,4 +1,12 @@
-export type Kernel = "avx512" | "avx2" | "portable" | "typescript";
+import { existsSync } from "node:fs";
+import { inputError, messageOf } from "../../common/errors.js";
+import { pilotPath } from "../../common/paths.js";
+import type { PackedItems, SparseOutcome, TileFilter, Values } from "../evaluator.js";
+
+/** Fastest first. */
+const KERNELS = ["avx512", "avx2", "portable", "typescript"] as const;
+
+export type Kernel = (typeof KERNELS)[number];
 
 export interface KernelChoice {
   kernel: Kernel;
@@ -7,6 +15,67 @@ export interface KernelChoice {
   problem?: string;
 }
 
+export interface NativeTile {
+  /** Its place in `Function` of kernels/tile.h. */
+  function: number;
+  float64: boolean;
+  params: object;
+  rows: PackedItems;
+  columns: PackedItems;
+  diagonal: number;
+  upper: boolean;
+  stop: Int32Array;
+}
+
+/** One instruction set's kernels. They trust the sizes that they are given. */
+export interface NativeKernels {
+  fused: boolean;
+  dense(job: NativeTile & { values: Values }): void;
+  sparse(job: NativeTile & { filter: TileFilter; sign: number; dropDiagonal: boolean }): Omit<SparseOutcome, "encoding">;
+  sketch(job: { letters: Uint8Array; k: number; sketch: BigUint64Array }): void;
+  probe(job: { probe: number; rounds: number }): number;
+}
+
+interface Addon {
+  exports: Partial<Record<Kernel, NativeKernels>>;
+  problem?: string;
+}
+
+let addon: Addon | undefined;
+
+function loadAddon(): Addon {
+  if (addon) return addon;
+  const path = pilotPath("kernels.node");
+  addon = { exports: {} };
+  try {
+    process.dlopen(addon, path);
+  } catch (error) {
+    const cause = existsSync(path) ? `do not load here (${messageOf(error)})` : "are not built";
+    addon.problem =
+      `The native kernels ${cause}, so built-ins run in TypeScript, many times slower. ` +
+      `Install g++ or clang++, then run: node ${pilotPath("..", "build-native.main.js")}`;
+  }
+  return addon;
+}
+
+/** Undefined for `typescript`. */
+export function kernelsOf(kernel: Kernel): NativeKernels | undefined {
+  return kernel === "typescript" ? undefined : loadAddon().exports[kernel];
+}
+
+/** The paths that this host can run, fastest first. */
+export function availableKernels(): Kernel[] {
+  return KERNELS.filter((kernel) => kernel === "typescript" || kernelsOf(kernel));
+}
+
+/** The path that built-ins take on this host: the fastest, unless PAIRGRID_KERNEL names another. */
 export function nativeKernel(): KernelChoice {
-  return { kernel: "typescript", arithmetic: "plain" };
+  const available = availableKernels();
+  const forced = process.env.PAIRGRID_KERNEL?.trim().toLowerCase();
+  const kernel = forced ? available.find((name) => name === forced) : available[0];
+  const { problem } = loadAddon();
+  if (!kernel) {
+    throw inputError(`PAIRGRID_KERNEL is ${forced}, but this host can run only ${available.join(", ")}`, problem);
+  }
+  return { kernel, arithmetic: kernelsOf(kernel)?.fused ? "fused" : "plain", ...(problem && !forced && { problem }) };
 }

@@ -22,6 +22,8 @@ const MAC = process.platform === "darwin";
 
 /** A binary is built on a login node and runs on others, so it must not need the compiler's own C++ library. */
 const COMPILE = ["-std=c++17", "-O2", "-fno-exceptions", "-fno-rtti"];
+/** The compiler may not fuse a multiply and an add of its own accord: that would change the result's bytes. */
+const KERNEL_FLAGS = ["-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing", "-ftree-vectorize"];
 const LINK = MAC ? [] : ["-Wl,--as-needed", "-static-libgcc", "-s"];
 
 /** The kernels are compiled once for each of these, and the addon picks among them when it is loaded. */
@@ -43,8 +45,7 @@ const addon: Target = {
     const files = readdirSync(KERNELS).map((name) => join(KERNELS, name));
     const headers = files.filter((file) => file.endsWith(".h"));
     const includes = [join(dirname(createRequire(import.meta.url).resolve("node-api-headers")), "include")];
-    // The compiler may not fuse a multiply and an add of its own accord: that would change the result's bytes.
-    const flags = [...COMPILE, "-c", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off", "-fno-math-errno"];
+    const flags = [...COMPILE, ...KERNEL_FLAGS, "-c", "-fPIC", "-fvisibility=hidden"];
     const variants = Object.entries(INSTRUCTION_SETS).map(([name, set]) => [...flags, `-DISA=${name}`, ...set]);
     const steps = files
       .filter((file) => file.endsWith(".cpp"))
@@ -71,5 +72,5 @@ const launcher: Target = {
 };
 
 export function findTargets(): Target[] {
-  return [...(existsSync(KERNELS) ? [addon] : []), ...(existsSync(LAUNCHER) ? [launcher] : [])];
+  return existsSync(LAUNCHER) ? [addon, launcher] : [addon];
 }

@@ -1,0 +1,84 @@
+// Loops that never leave the registers, to measure what the CPU can do at best.
+#pragma once
+#include "simd.h"
+#include "tile.h"
+
+// The compiler must take the value as changed and as needed, so it can neither fold the work nor drop it.
+#if defined(__x86_64__)
+#define OPAQUE(vector) asm volatile("" : "+v"(vector))
+#elif defined(__aarch64__)
+#define OPAQUE(vector) asm volatile("" : "+w"(vector))
+#else
+#define OPAQUE(vector) asm volatile("" : "+m"(vector))
+#endif
+
+namespace {
+
+template <class T> double probeMultiplyAdd(size_t rounds) {
+  constexpr size_t CHAINS = VECTOR_BYTES == 64 ? 24 : 12;
+  Vec<T> sums[CHAINS], factor = splat<T>(0.5);
+  UNROLL for (size_t i = 0; i < CHAINS; i++) sums[i] = splat<T>(i);
+  for (size_t round = 0; round < rounds; round++) {
+    UNROLL for (size_t i = 0; i < CHAINS; i++) {
+      OPAQUE(factor);
+      Vec<T> sum = multiplyAdd(factor, factor, sums[i]);
+      OPAQUE(sum);
+      sums[i] = sum;
+    }
+  }
+  return double(rounds) * CHAINS * LANES<T>;
+}
+
+// The next three count the bits in which two registers differ.
+
+#if defined(__AVX512F__)
+__attribute__((target("avx512vpopcntdq"))) double probeVectorPopcount(size_t rounds) {
+  Register sums[8] = {}, a = {}, b = {};
+  for (size_t round = 0; round < rounds; round++) {
+    UNROLL for (size_t i = 0; i < 8; i++) {
+      OPAQUE(a);
+      OPAQUE(b);
+      Register sum = sums[i] + _mm512_popcnt_epi64(a ^ b);
+      OPAQUE(sum);
+      sums[i] = sum;
+    }
+  }
+  return double(rounds) * 8 * 512;
+}
+#endif
+
+double probePopcount(size_t rounds) {
+#if defined(__AVX512F__)
+  if (__builtin_cpu_supports("avx512vpopcntdq")) return probeVectorPopcount(rounds);
+#endif
+  uint64_t sums[4] = {}, a = 0, b = 0;
+  for (size_t round = 0; round < rounds; round++) {
+    UNROLL for (size_t i = 0; i < 16; i++) {
+      asm volatile("" : "+r"(a), "+r"(b));
+      sums[i % 4] += __builtin_popcountll(a ^ b);
+    }
+  }
+  asm volatile("" ::"r"(sums[0] + sums[1] + sums[2] + sums[3]));
+  return double(rounds) * 16 * 64;
+}
+
+// Harley and Seal's method, at its limit of one carry-save addition for each vector.
+double probeCarrySave(size_t rounds) {
+  Words lows[8] = {}, a = {}, b = {};
+  for (size_t round = 0; round < rounds; round++) {
+    UNROLL for (size_t i = 0; i < 8; i++) {
+      OPAQUE(a);
+      Words carry = carrySave(lows[i], a ^ b, b);
+      OPAQUE(carry);
+    }
+  }
+  return double(rounds) * 8 * 8 * VECTOR_BYTES;
+}
+
+double runProbe(Probe probe, size_t rounds) {
+  if (probe == Probe::fma32) return probeMultiplyAdd<float>(rounds);
+  if (probe == Probe::fma64) return probeMultiplyAdd<double>(rounds);
+  return probe == Probe::popcount ? probePopcount(rounds) : probeCarrySave(rounds);
+}
+
+}  // namespace

@@ -1,0 +1,110 @@
+#include "sieve.h"
+
+#include "memory.h"
+
+namespace {
+
+constexpr double UNBOUNDED = __builtin_inf();
+constexpr size_t PADDING = 512;
+
+// Cells of one heap share a row or a column, so the sum orders them by the other.
+bool worse(const Cell& a, const Cell& b) {
+  return a.cost > b.cost || (a.cost == b.cost && a.row + a.column > b.row + b.column);
+}
+
+void append(Cells& cells, const Cell& cell) {
+  reserve(cells.data, cells.capacity, roundUp(cells.count + 1, 4));
+  cells.data[cells.count++] = cell;
+}
+
+void setLimit(Axis& axis, size_t item, double limit) {
+  axis.limits[item] = limit;
+  axis.narrowLimits[item] = float(limit);
+}
+
+void release(Axis& axis) {
+  for (size_t i = 0; axis.best && i < axis.count; i++) free(axis.best[i].data);
+  free(axis.best);
+  free(axis.limits);
+  free(axis.narrowLimits);
+}
+
+}  // namespace
+
+Sieve::Sieve(const Tile& tile, const Filter& filter) : sign(filter.sign), tile_(tile), filter_(filter) {
+  const bool ranked = filter.k > 0, both = ranked && tile.upper;
+  rows = makeAxis(tile.rows.count, ranked ? UNBOUNDED : sign * filter.threshold, filter.rowBounds, ranked);
+  columns = makeAxis(tile.columns.count, both ? UNBOUNDED : -UNBOUNDED, both ? filter.columnBounds : nullptr, both);
+}
+
+Sieve::~Sieve() {
+  release(rows);
+  release(columns);
+  free(passed_.data);
+}
+
+Axis Sieve::makeAxis(size_t count, double limit, const void* bounds, bool ranked) const {
+  Axis axis = {
+      static_cast<double*>(orDie(calloc(count + PADDING, sizeof(double)))),
+      static_cast<float*>(orDie(calloc(count + PADDING, sizeof(float)))),
+      ranked ? static_cast<Cells*>(orDie(calloc(count, sizeof(Cells)))) : nullptr,
+      count,
+  };
+  for (size_t i = 0; i < count; i++) {
+    double bound = __builtin_nan("");
+    if (bounds) bound = tile_.float64 ? static_cast<const double*>(bounds)[i] : static_cast<const float*>(bounds)[i];
+    setLimit(axis, i, bound == bound ? sign * bound : limit);
+  }
+  for (size_t i = count; i < count + PADDING; i++) setLimit(axis, i, -UNBOUNDED);
+  return axis;
+}
+
+void Sieve::offer(size_t row, size_t column, double value) {
+  const int64_t pastDiagonal = int64_t(column) - int64_t(row) - tile_.diagonal;
+  if (tile_.upper && pastDiagonal < 0) return;
+  if (value != value) {
+    (pastDiagonal == 0 ? emptyOnDiagonal : emptyElsewhere)++;
+    return;
+  }
+  if (pastDiagonal == 0 && filter_.dropDiagonal) return;
+  const Cell cell = {sign * (tile_.float64 ? value : float(value)), uint32_t(row), uint32_t(column)};
+  if (cell.cost <= rows.limits[row]) rows.best ? rank(rows, row, cell) : append(passed_, cell);
+  if (columns.best && cell.cost <= columns.limits[column]) rank(columns, column, cell);
+}
+
+void Sieve::rank(Axis& axis, size_t item, const Cell& cell) const {
+  Cells& heap = axis.best[item];
+  size_t place = heap.count;
+  if (heap.count < filter_.k) {
+    append(heap, cell);
+    for (; place > 0 && worse(cell, heap.data[(place - 1) / 2]); place = (place - 1) / 2) {
+      heap.data[place] = heap.data[(place - 1) / 2];
+    }
+  } else {
+    if (worse(cell, heap.data[0])) return;
+    place = 0;
+    for (size_t child = 1; child < heap.count; place = child, child = 2 * child + 1) {
+      if (child + 1 < heap.count && worse(heap.data[child + 1], heap.data[child])) child++;
+      if (!worse(heap.data[child], cell)) break;
+      heap.data[place] = heap.data[child];
+    }
+  }
+  heap.data[place] = cell;
+  if (heap.count == filter_.k) setLimit(axis, item, heap.data[0].cost);
+}
+
+const Cells& Sieve::finish() {
+  for (size_t row = 0; rows.best && row < rows.count; row++) {
+    for (size_t i = 0; i < rows.best[row].count; i++) append(passed_, rows.best[row].data[i]);
+  }
+  for (size_t column = 0; columns.best && column < columns.count; column++) {
+    for (size_t i = 0; i < columns.best[column].count; i++) {
+      // The cell was offered to its row too, so the row holds it unless it fails the row's final test.
+      const Cell& cell = columns.best[column].data[i];
+      const Cells& heap = rows.best[cell.row];
+      const bool inRow = heap.count == filter_.k ? !worse(cell, heap.data[0]) : cell.cost <= rows.limits[cell.row];
+      if (!inRow) append(passed_, cell);
+    }
+  }
+  return passed_;
+}

@@ -1,0 +1,165 @@
+// euclidean, manhattan, cosine, correlation and dot.
+//
+// A squared distance is |a|² + |b|² - 2ab, at half the cost of summing squared differences, but that form cancels when
+// a and b are close. So it counts only where it is a safe share of |a|² + |b|², and the other cells take the direct
+// sum. The choice rests on the pair alone. Without FMA, everything is computed as the definition does, in float64.
+#pragma once
+#include "vector-sums.h"
+
+namespace {
+
+template <class T> class VectorTile {
+  using Real = std::conditional_t<FUSED, T, double>;
+  using V = Vec<Real>;
+  static constexpr size_t WIDTH = PATCH_COLUMNS<Real>;
+  static constexpr uint64_t ALL = (uint64_t(1) << LANES<Real>) - 1;
+  // Below this, a float32 sum of squares may have lost terms to underflow.
+  static constexpr Real TINY = sizeof(Real) == 4 ? 0x1p-100 : 0;
+  static constexpr Real ENDLESS = __builtin_inf();
+  // The columns of a band stay in the level 2 cache while all the rows pass by.
+  static constexpr size_t BAND_BYTES = VECTOR_BYTES * 8192;
+
+ public:
+  explicit VectorTile(const Tile& tile) : tile_(tile), panels_{tile.function, sizeOf(tile.rows, 0) / sizeof(T)} {}
+
+  void run() {
+    const size_t padded = panels_.padded, rowCount = roundUp(rowEndFor(tile_, tile_.columns.count), PATCH_ROWS);
+    const size_t band = WIDTH * greater<size_t>(1, BAND_BYTES / (WIDTH * padded * sizeof(Real)));
+    // Rows are packed a slab at a time, which bounds the memory when they are very long.
+    const size_t slab = lesser(rowCount, roundUp(1 + (16 << 20) / (padded * sizeof(Real)), PATCH_ROWS));
+    Buffer<Real> rows(slab * padded), rowNorms(slab), columns(band * padded), columnNorms(band);
+    for (size_t top = 0; top < rowCount; top += slab) {
+      size_t packed = top;
+      for (size_t left = 0; left < tile_.columns.count; left += band) {
+        const size_t right = lesser(left + band, tile_.columns.count);
+        const size_t bottom = lesser(top + slab, rowEndFor(tile_, right));
+        for (column_ = left; top < bottom && column_ < right; column_ += WIDTH) {
+          panels_.packColumns(tile_.columns, column_, columns + (column_ - left) * padded, columnNorms + (column_ - left));
+        }
+        for (row_ = top; row_ < bottom; row_ += PATCH_ROWS) {
+          if (*tile_.stop) return;
+          if (row_ == packed) {
+            panels_.packRows(tile_.rows, row_, rows + (row_ - top) * padded, rowNorms + (row_ - top));
+            packed += PATCH_ROWS;
+          }
+          a_ = rows + (row_ - top) * padded;
+          aNorms_ = rowNorms + (row_ - top);
+          for (column_ = left; column_ < right; column_ += WIDTH) {
+            b_ = columns + (column_ - left) * padded;
+            bNorms_ = columnNorms + (column_ - left);
+            if (row_ < rowEndFor(tile_, column_ + WIDTH)) computePatch();
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  NOINLINE void computePatch() {
+    Patch<Real> patch;
+    switch (tile_.function) {
+      case Function::manhattan:
+        sumPatch<AbsoluteDifference>(a_, b_, panels_.size, patch);
+        break;
+      case Function::dot:
+        sumPatch<Product>(a_, b_, panels_.size, patch);
+        redoInFloat64(patch, [&](size_t r, size_t v) { return lanesSet(magnitude(patch[r][v]) < ENDLESS); });
+        break;
+      case Function::euclidean: {
+        // With this share, the bound on a sum's error becomes 8e-6 of the distance.
+        Patch<Real> squares;
+        const bool allSafe = squaredDistances(Real(0.2), squares);
+        for (size_t r = 0; r < PATCH_ROWS; r++) {
+          for (size_t v = 0; v < PATCH_VECTORS; v++) patch[r][v] = squareRoot(squares[r][v]);
+        }
+        if (!allSafe) redoInFloat64(patch, [&](size_t r, size_t v) { return inRange(squares[r][v]); });
+        break;
+      }
+      default:
+        // The items are unit vectors and the tolerance is absolute, so only near-duplicates need the direct sum.
+        squaredDistances(Real(1.0 / 256), patch);
+        EACH_OF_PATCH(r, v) patch[r][v] = least(splat<Real>(2), patch[r][v] * Real(0.5));
+    }
+    for (size_t r = 0; r < lesser(PATCH_ROWS, tile_.rows.count - row_); r++) {
+      const Real* cells = reinterpret_cast<const Real*>(patch[r]);
+      if constexpr (sizeof(Real) == sizeof(T)) {
+        emitRun<WIDTH>(tile_, row_ + r, column_, cells);
+      } else {
+        T rounded[WIDTH];
+        for (size_t i = 0; i < WIDTH; i++) rounded[i] = T(cells[i]);
+        emitRun<WIDTH>(tile_, row_ + r, column_, rounded);
+      }
+    }
+  }
+
+  INLINE V norms(size_t r, size_t v) const { return aNorms_[r] + load<Real>(bNorms_ + v * LANES<Real>); }
+  static INLINE uint64_t inRange(V square) { return lanesSet(square >= TINY) & lanesSet(square < ENDLESS); }
+
+  // Returns whether the dot product served for every cell.
+  NOINLINE bool squaredDistances(Real share, Patch<Real>& squares) {
+    if constexpr (!FUSED) {
+      sumPatch<SquaredDifference>(a_, b_, panels_.size, squares);
+      return true;
+    }
+    Patch<Real> direct;
+    const bool directFirst = lastWasAllClose_;
+    if (directFirst) {
+      // Far from the origin every pair is close. A direct sum well under the share shows what the other would say.
+      sumPatch<SquaredDifference>(a_, b_, panels_.size, direct);
+      uint64_t close = ALL;
+      EACH_OF_PATCH(r, v) close &= lanesSet(direct[r][v] < norms(r, v) * (share * Real(0.99)));
+      if (close == ALL) {
+        memcpy(squares, direct, sizeof direct);
+        return false;
+      }
+    }
+    sumPatch<Product>(a_, b_, panels_.size, squares);
+    const auto floorOf = [&](size_t r, size_t v) { return most(norms(r, v) * share, splat(TINY)); };
+    // Multiplying by zero turns an overflow into NaN, which is above no floor.
+    const auto safe = [&](size_t r, size_t v) { return multiplyAdd(squares[r][v], V{}, squares[r][v]) > floorOf(r, v); };
+    uint64_t all = ALL, any = 0;
+    EACH_OF_PATCH(r, v) {
+      squares[r][v] = multiplyAdd(squares[r][v], splat<Real>(-2), norms(r, v));
+      const uint64_t lanes = lanesSet(safe(r, v));
+      all &= lanes;
+      any |= lanes;
+    }
+    lastWasAllClose_ = any == 0;
+    if (all == ALL) return true;
+    if (!directFirst) sumPatch<SquaredDifference>(a_, b_, panels_.size, direct);
+    for (size_t r = 0; r < PATCH_ROWS; r++) {
+      for (size_t v = 0; v < PATCH_VECTORS; v++) squares[r][v] = safe(r, v) ? squares[r][v] : direct[r][v];
+    }
+    return false;
+  }
+
+  // Recomputes the cells, other than the `sound` lanes, whose sums left the range of float32.
+  template <class Sound> INLINE void redoInFloat64(Patch<Real>& patch, Sound sound) {
+    for (size_t r = 0; sizeof(Real) == 4 && r < PATCH_ROWS; r++) {
+      for (size_t v = 0; v < PATCH_VECTORS; v++) {
+        forEachBit(ALL & ~sound(r, v), [&](size_t lane) {
+          patch[r][v][lane] = Real(inFloat64(row_ + r, column_ + v * LANES<Real> + lane));
+        });
+      }
+    }
+  }
+
+  NOINLINE double inFloat64(size_t row, size_t column) const {
+    if (row >= tile_.rows.count || column >= tile_.columns.count) return 0;
+    const T* a = reinterpret_cast<const T*>(itemOf(tile_.rows, row));
+    const T* b = reinterpret_cast<const T*>(itemOf(tile_.columns, column));
+    if (tile_.function == Function::dot) return sumOver(panels_.size, [&](size_t i) { return double(a[i]) * b[i]; });
+    return __builtin_sqrt(sumOver(panels_.size, [&](size_t i) { return (double(a[i]) - b[i]) * (double(a[i]) - b[i]); }));
+  }
+
+  const Tile& tile_;
+  VectorPanels<T, Real> panels_;
+  bool lastWasAllClose_ = false;
+  // The patch in hand.
+  size_t row_, column_;
+  const Real *a_, *b_, *aNorms_, *bNorms_;
+};
+
+void vectorTile(const Tile& tile) { tile.float64 ? VectorTile<double>(tile).run() : VectorTile<float>(tile).run(); }
+
+}  // namespace
