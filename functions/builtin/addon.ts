@@ -31,7 +31,9 @@ export interface NativeTile {
 export interface NativeKernels {
   fused: boolean;
   dense(job: NativeTile & { values: Values }): void;
-  sparse(job: NativeTile & { filter: TileFilter; sign: number; dropDiagonal: boolean }): Omit<SparseOutcome, "encoding">;
+  sparse(
+    job: NativeTile & { filter: TileFilter; sign: number; dropDiagonal: boolean },
+  ): Omit<SparseOutcome, "encoding">;
   sketch(job: { letters: Uint8Array; k: number; sketch: BigUint64Array }): void;
   probe(job: { probe: number; rounds: number }): number;
 }

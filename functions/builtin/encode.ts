@@ -1,27 +1,51 @@
 import { inputError } from "../../common/errors.js";
-import type { ItemSet, Layout } from "../../formats/items.js";
+import type { ItemSet, Layout, RecordSet } from "../../formats/items.js";
 import type { EncodedBatch } from "../definition.js";
-import { BUILTINS } from "./builtins.js";
+import { BUILTINS, type Builtin } from "./builtins.js";
 import { bitEncoder } from "./encoders/bits.js";
-import { describeLayout } from "./encoders/encoder.js";
+import { describeLayout, type Encoder, nameOfItem } from "./encoders/encoder.js";
+import { recordsOfFiles } from "./encoders/files.js";
 import { hashesOf } from "./encoders/hashes.js";
 import { sequenceEncoder } from "./encoders/sequences.js";
 import { vectorEncoder } from "./encoders/vectors.js";
 import type { BuiltinSpec } from "./spec.js";
 import { countOf } from "./tile-job.js";
 
+const ENCODERS: Record<Builtin["takes"], { layouts: Layout["kind"][]; encoder: (spec: BuiltinSpec) => Encoder }> = {
+  vectors: { layouts: ["vector"], encoder: vectorEncoder },
+  bits: { layouts: ["bits", "vector"], encoder: bitEncoder },
+  sequences: { layouts: ["sequence"], encoder: sequenceEncoder },
+};
+
+const TAKES: Record<Layout["kind"], Builtin["takes"]> = { vector: "vectors", bits: "bits", sequence: "sequences" };
+
+/** The set's items, in order, as the built-in's kernel takes them. */
 export async function* encodeItems(spec: BuiltinSpec, set: ItemSet, signal: AbortSignal): AsyncIterable<EncodedBatch> {
-  if (set.kind === "files" || spec.name === "mash") throw inputError(`${spec.name} cannot take ${set.source}`);
+  signal.throwIfAborted();
   const { takes } = BUILTINS[spec.name];
-  const encode = { vectors: vectorEncoder(spec.dtype), bits: bitEncoder(spec), sequences: sequenceEncoder(spec) }[
-    takes
-  ];
-  let first = 0;
-  for await (const items of set.batches()) {
-    signal.throwIfAborted();
-    yield { ...encode({ layout: set.layout, items }, (i) => set.ids[first + i]), hashes: hashesOf(items) };
-    first += countOf(items);
+  const { layouts, encoder } = ENCODERS[takes];
+  if (set.kind === "records" && !layouts.includes(set.layout.kind)) {
+    const fitting = Object.entries(BUILTINS).filter(([, builtin]) => builtin.takes === TAKES[set.layout.kind]);
+    throw inputError(
+      `${spec.name} compares ${takes}, but ${set.source} holds ${describeLayout(set.layout)}`,
+      `These built-ins take them: ${fitting.map(([name]) => name).join(", ")}.`,
+    );
   }
+  if (spec.name === "mash") {
+    const { encodeSketches } = await import("./encoders/sketches.js");
+    return yield* encodeSketches(spec, set, signal);
+  }
+  const encode = encoder(spec);
+  let first = 0;
+  for await (const batch of set.kind === "files" ? recordsOfFiles(spec, set) : hashedRecords(set)) {
+    signal.throwIfAborted();
+    yield { ...encode(batch, (index) => nameOfItem(set, first + index)), hashes: batch.hashes };
+    first += countOf(batch.items);
+  }
+}
+
+async function* hashedRecords(set: RecordSet): AsyncIterable<EncodedBatch> {
+  for await (const items of set.batches()) yield { layout: set.layout, items, hashes: hashesOf(items) };
 }
 
 /** Throws unless encoded items of A can be compared with encoded items of B. */

@@ -1,6 +1,7 @@
 // Compiles the native parts of the pilot. With --if-needed, keeps those that run here, and never fails an install.
-import { mkdir, readFile } from "node:fs/promises";
-import { basename, dirname } from "node:path";
+import { access, constants, mkdir, readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import writeFileAtomic from "write-file-atomic";
 import { messageOf } from "../../common/errors.js";
@@ -9,7 +10,16 @@ import { compile, findCompiler } from "./compiler.js";
 import { findTargets } from "./targets.js";
 
 const { values } = parseArgs({ options: { "if-needed": { type: "boolean", default: false } } });
-const cache = process.env.PAIRGRID_BUILD_CACHE || packagePath("dist", "native");
+// Checkouts share the user's cache. An install by a user with no home keeps its objects to itself.
+const sharedCache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pairgrid", "native");
+const cache =
+  process.env.PAIRGRID_BUILD_CACHE ||
+  (await mkdir(sharedCache, { recursive: true })
+    .then(() => access(sharedCache, constants.W_OK))
+    .then(
+      () => sharedCache,
+      () => packagePath("dist", "native"),
+    ));
 const compiler = await findCompiler();
 
 for (const target of findTargets()) {

@@ -4,7 +4,7 @@ import { hamming, tanimoto } from "./bits.js";
 import { iris, irisShape } from "./iris.js";
 import { levenshtein } from "./levenshtein.js";
 import { mashDistance, readSketch } from "./mash.js";
-import { scoringOf } from "./scoring.js";
+import { scoringOf, symbolOf } from "./scoring.js";
 import { smithWaterman } from "./smith-waterman.js";
 import { centred, dot, euclidean, halfSquaredDistance, manhattan, unit, valuesOf } from "./vectors.js";
 
@@ -22,7 +22,6 @@ function comparing<Item>(prepare: (bytes: Uint8Array) => Item, compare: (a: Item
 /** The definition of a built-in, to which every native kernel is held. */
 export function comparatorOf({ name, params, dtype }: BuiltinSpec, layout: Layout): Comparator {
   const vector = (bytes: Uint8Array): Float64Array => Float64Array.from(valuesOf(bytes, dtype));
-  const asIs = (bytes: Uint8Array): Uint8Array => bytes;
   switch (name) {
     case "euclidean":
       return comparing(vector, euclidean);
@@ -43,10 +42,13 @@ export function comparatorOf({ name, params, dtype }: BuiltinSpec, layout: Layou
       return comparing(prepare, compare);
     }
     case "levenshtein":
-      return comparing(asIs, levenshtein);
+      return comparing((bytes) => bytes, levenshtein);
     case "smith-waterman": {
       const scoring = scoringOf(params);
-      return comparing(asIs, (a, b) => smithWaterman(a, b, scoring));
+      return comparing(
+        (bytes) => bytes.map(symbolOf),
+        (a, b) => smithWaterman(a, b, scoring),
+      );
     }
     case "mash":
       return comparing(readSketch, (a, b) => mashDistance(a, b, Number(params.k), Number(params.s)));

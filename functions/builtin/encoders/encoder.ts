@@ -1,4 +1,7 @@
-import type { Layout, PackedItems } from "../../../formats/items.js";
+import type { ItemSet, Layout, PackedItems } from "../../../formats/items.js";
+import { quote } from "../../../formats/problems.js";
+
+export const BATCH_BYTES = 2 ** 22;
 
 export interface Items {
   layout: Layout;
@@ -7,6 +10,10 @@ export interface Items {
 
 /** Turns records into what a kernel takes, or throws an input error. `nameOf` names one of them for a message. */
 export type Encoder = (records: Items, nameOf: (index: number) => string) => Items;
+
+export function nameOfItem(set: ItemSet, index: number): string {
+  return set.kind === "files" ? set.paths[index] : `item ${quote(set.ids[index])} of ${set.source}`;
+}
 
 export function evenlyPacked(data: Uint8Array, count: number): PackedItems {
   const size = data.length / count;

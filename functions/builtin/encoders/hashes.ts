@@ -1,6 +1,18 @@
-import { hash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
+import { createReadStream } from "node:fs";
+import { readError } from "../../../formats/problems.js";
 import type { PackedItems } from "../../evaluator.js";
 import { countOf } from "../tile-job.js";
+
+export async function hashOfFile(path: string): Promise<Uint8Array> {
+  const sum = createHash("sha256");
+  try {
+    for await (const chunk of createReadStream(path, { highWaterMark: 2 ** 18 })) sum.update(chunk as Buffer);
+  } catch (error) {
+    throw readError(path, error);
+  }
+  return sum.digest();
+}
 
 /** The SHA-256 of each item, end to end. */
 export function hashesOf(items: PackedItems): Uint8Array {

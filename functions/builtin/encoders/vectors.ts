@@ -1,13 +1,14 @@
 import { inputError } from "../../../common/errors.js";
-import type { Dtype, Values } from "../../evaluator.js";
+import type { Values } from "../../evaluator.js";
 import { valuesOf } from "../definitions/vectors.js";
+import type { BuiltinSpec } from "../spec.js";
 import { countOf } from "../tile-job.js";
 import { type Encoder, evenlyPacked } from "./encoder.js";
 
 /** In float64, a sum of squares must stay finite. */
 const LARGEST = { float32: 3.4028234663852886e38, float64: 1e150 };
 
-export function vectorEncoder(dtype: Dtype): Encoder {
+export function vectorEncoder({ dtype }: BuiltinSpec): Encoder {
   return ({ layout, items }, nameOf) => {
     if (layout.kind !== "vector") throw new Error("not vectors");
     const count = countOf(items);

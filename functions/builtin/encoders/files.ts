@@ -1,0 +1,102 @@
+import { hash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { pMapIterable } from "p-map";
+import { inputError } from "../../../common/errors.js";
+import { readSequences } from "../../../formats/fasta.js";
+import { readImage } from "../../../formats/image.js";
+import type { FileSet, Layout } from "../../../formats/items.js";
+import { readError } from "../../../formats/problems.js";
+import type { EncodedBatch } from "../../definition.js";
+import { BUILTINS, type Builtin } from "../builtins.js";
+import type { BuiltinSpec } from "../spec.js";
+import { BATCH_BYTES, packed } from "./encoder.js";
+import { hashOfFile } from "./hashes.js";
+
+interface FileRecord {
+  layout: Layout;
+  bytes: Uint8Array;
+  sha256: Uint8Array;
+  /** In words, and the same for all the files of a set. */
+  shape: string;
+}
+
+type Reader = (path: string, spec: BuiltinSpec) => Promise<FileRecord>;
+
+const READERS: Record<Builtin["takes"], Reader> = { vectors: readPixels, bits: readBits, sequences: readSequence };
+
+/** A record for each file, in order, with the file's hash. */
+export async function* recordsOfFiles(spec: BuiltinSpec, set: FileSet): AsyncIterable<EncodedBatch> {
+  const read = READERS[BUILTINS[spec.name].takes];
+  const batchOf = (records: FileRecord[]): EncodedBatch => ({
+    layout: records[0].layout,
+    items: packed(records.map(({ bytes }) => bytes)),
+    hashes: Buffer.concat(records.map(({ sha256 }) => sha256)),
+  });
+  let pending: FileRecord[] = [];
+  let size = 0;
+  let index = 0;
+  let shape: string | undefined;
+  for await (const record of pMapIterable(set.paths, (path) => read(path, spec), { concurrency: 8 })) {
+    shape ??= record.shape;
+    if (record.shape !== shape) {
+      throw inputError(
+        `${set.paths[index]} is ${record.shape}, but ${set.paths[0]} is ${shape}`,
+        `${spec.name} compares items of one size and kind.`,
+      );
+    }
+    index++;
+    pending.push(record);
+    size += record.bytes.length;
+    if (size < BATCH_BYTES && pending.length < 4096) continue;
+    yield batchOf(pending);
+    [pending, size] = [[], 0];
+  }
+  if (pending.length > 0) yield batchOf(pending);
+}
+
+function contentOf(path: string): Promise<Buffer> {
+  return readFile(path).catch((error: unknown) => {
+    throw readError(path, error);
+  });
+}
+
+async function readPixels(path: string, { dtype }: BuiltinSpec): Promise<FileRecord> {
+  const content = await contentOf(path);
+  const { width, height, channels, pixels } = await readImage(path, content);
+  const values = dtype === "float32" ? new Float32Array(pixels) : new Float64Array(pixels);
+  return {
+    layout: { kind: "vector", dtype, dimensions: values.length },
+    bytes: new Uint8Array(values.buffer),
+    sha256: hash("sha256", content, "buffer"),
+    shape: `a ${channels === 1 ? "grey" : "colour"} image of ${width} x ${height} pixels`,
+  };
+}
+
+async function readBits(path: string, { name }: BuiltinSpec): Promise<FileRecord> {
+  // The bits of an image or a text would give numbers too, and meaningless ones.
+  if (!/\.(bin|bits|iris)$/i.test(path)) {
+    throw inputError(
+      `${name} compares bits, and ${path} is not a file of packed bits`,
+      "Give files named .bin, .bits or .iris, a uint8 .npy file, an FPS file, or a table of 0 and 1.",
+    );
+  }
+  const bytes = await contentOf(path);
+  if (bytes.length === 0) throw inputError(`${path} is empty`);
+  const bits = 8 * bytes.length;
+  return { layout: { kind: "bits", bits }, bytes, sha256: hash("sha256", bytes, "buffer"), shape: `${bits} bits long` };
+}
+
+async function readSequence(path: string, { name }: BuiltinSpec): Promise<FileRecord> {
+  let bytes: Uint8Array | undefined;
+  for await (const { letters, line } of readSequences(path)) {
+    if (bytes) {
+      throw inputError(
+        `${path} line ${line}: a second record, but ${name} takes one sequence from each file`,
+        "To compare the records, put them all in one FASTA file and give that file.",
+      );
+    }
+    bytes = letters;
+  }
+  const sha256 = await hashOfFile(path);
+  return { layout: { kind: "sequence" }, bytes: bytes ?? new Uint8Array(), sha256, shape: "a sequence" };
+}

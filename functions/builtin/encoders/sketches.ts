@@ -1,0 +1,75 @@
+import { availableParallelism } from "node:os";
+import { pMapIterable } from "p-map";
+import { Piscina } from "piscina";
+import { inputError } from "../../../common/errors.js";
+import { packagePath } from "../../../common/paths.js";
+import type { ItemSet } from "../../../formats/items.js";
+import type { EncodedBatch } from "../../definition.js";
+import { nativeKernel } from "../addon.js";
+import { sketchBytes } from "../definitions/mash.js";
+import type { BuiltinSpec } from "../spec.js";
+import { countOf } from "../tile-job.js";
+import { BATCH_BYTES, nameOfItem, packed } from "./encoder.js";
+import type { SketchOptions } from "./sketch.js";
+import type { SketchAnswer, SketchLot } from "./sketch.main.js";
+
+/** A sketch for each file or record, made on all cores. */
+export async function* encodeSketches(
+  { params }: BuiltinSpec,
+  set: ItemSet,
+  signal: AbortSignal,
+): AsyncIterable<EncodedBatch> {
+  const options = { kernel: nativeKernel().kernel, k: Number(params.k), s: Number(params.s) };
+  const size = sketchBytes(options.s);
+  const cores = Math.min(availableParallelism(), set.ids.length);
+  const threads = new Piscina<SketchOptions & SketchLot, SketchAnswer>({
+    filename: packagePath("dist", "sketch.main.js"),
+    minThreads: cores,
+    maxThreads: cores,
+    // One task's files are read while another's are hashed.
+    concurrentTasksPerWorker: 2,
+    recordTiming: false,
+  });
+  const lotSize = Math.ceil(Math.min(set.ids.length / (8 * cores), BATCH_BYTES / size, 64));
+  const sketch = (lot: SketchLot): Promise<SketchAnswer> => threads.run({ ...options, ...lot });
+  const end = (): void => void threads.destroy();
+  signal.addEventListener("abort", end);
+  try {
+    let index = 0;
+    for await (const answer of pMapIterable(lotsOf(set, lotSize), sketch, { concurrency: 3 * cores })) {
+      signal.throwIfAborted();
+      if ("problem" in answer) throw inputError(answer.problem, answer.advice);
+      const blank = answer.sketches.findIndex(([count]) => count === 0n);
+      if (blank >= 0) {
+        throw inputError(
+          `${nameOfItem(set, index + blank)} has no ${options.k} letters in a row that are all A, C, G or T`,
+          "mash compares DNA. Remove the item, or give a shorter k-mer with --param k=N.",
+        );
+      }
+      index += answer.sketches.length;
+      const items = packed(answer.sketches.map(({ buffer }) => new Uint8Array(buffer)));
+      yield { layout: { kind: "bits", bits: 8 * size }, items, hashes: answer.hashes };
+    }
+  } catch (error) {
+    signal.throwIfAborted();
+    throw error;
+  } finally {
+    signal.removeEventListener("abort", end);
+    await threads.destroy();
+  }
+}
+
+async function* lotsOf(set: ItemSet, size: number): AsyncIterable<SketchLot> {
+  if (set.kind === "files") {
+    for (let first = 0; first < set.paths.length; first += size) yield { paths: set.paths.slice(first, first + size) };
+    return;
+  }
+  for await (const batch of set.batches()) {
+    for (let first = 0; first < countOf(batch); first += size) {
+      const offsets = batch.offsets.slice(first, first + size + 1);
+      // A view would take the whole batch with it to the thread.
+      const data = new Uint8Array(batch.data.subarray(offsets[0], offsets.at(-1)));
+      yield { records: { data, offsets: offsets.map((offset) => offset - offsets[0]) } };
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import { availableKernels } from "../../../functions/builtin/addon.js";
+import { computeTile } from "../../../functions/builtin/compute-tile.js";
+import { defineBuiltin } from "../../../functions/builtin/define.js";
+import { encodeItems } from "../../../functions/builtin/encode.js";
+import { packed } from "../../../functions/builtin/encoders/encoder.js";
+import { itemsOf } from "../../../functions/builtin/tile-job.js";
+
+export const KERNELS = availableKernels();
+export const NATIVE = KERNELS.filter((kernel) => kernel !== "typescript");
+export const SEEDED = { seed: 20_260_101 };
+export const never = new AbortController().signal;
+
+export const specOf = (using, params = {}, dtype = "float32") =>
+  defineBuiltin({ using, dtype, params: Object.fromEntries(Object.entries(params).map(([k, v]) => [k, String(v)])) })
+    .spec;
+
+/** Uniform in [0, 1), by Lehmer's generator. */
+export function randomOf(seed) {
+  let state = (Math.abs(seed) * 7919 + 1_234_567) % 2_147_483_646 || 1;
+  return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
+}
+
+export const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
+export const bytesOf = (values) => new Uint8Array(values.buffer, values.byteOffset, values.byteLength);
+
+export function vectors(rows, dtype = "float32") {
+  const Type = dtype === "float32" ? Float32Array : Float64Array;
+  return {
+    layout: { kind: "vector", dtype, dimensions: rows[0].length },
+    items: rows.map((r) => bytesOf(Type.from(r))),
+  };
+}
+
+export function bitStrings(rows) {
+  const pack = (bits) => {
+    const bytes = new Uint8Array(Math.ceil(bits.length / 8));
+    for (let i = 0; i < bits.length; i++) bytes[i >> 3] |= bits[i] << (7 - (i % 8));
+    return bytes;
+  };
+  return { layout: { kind: "bits", bits: rows[0].length }, items: rows.map(pack) };
+}
+
+export const sequences = (texts) => ({ layout: { kind: "sequence" }, items: texts.map((text) => Buffer.from(text)) });
+
+/** A tile of the self-comparison of `set`. `rows` and `columns` are [first, count]. */
+export function tileOf(kernel, spec, set, { rows, columns, ...options } = {}) {
+  const { data, offsets } = packed(set.items);
+  const side = ([first, count] = [0, set.items.length]) => ({
+    data,
+    offsets: offsets.subarray(first, first + count + 1),
+    first,
+  });
+  const job = { kernel, spec, layout: set.layout, rows: side(rows), columns: side(columns), stop: new Int32Array(1) };
+  return computeTile({ ...job, upper: false, dropDiagonal: false, ...options });
+}
+
+export async function encoded(spec, set) {
+  const result = { layout: undefined, items: [], hashes: [] };
+  for await (const batch of encodeItems(spec, set, never)) {
+    result.layout = batch.layout;
+    result.items.push(...itemsOf(batch.items));
+    result.hashes.push(...Buffer.from(batch.hashes).toString("hex").match(/.{64}/g));
+  }
+  return result;
+}
+
+/** Equal to the bit, except that any NaN equals any other. Gives the first difference. */
+export function difference(actual, expected, wanted = () => true) {
+  if (actual.length !== expected.length) return `${actual.length} cells, not ${expected.length}`;
+  const at = expected.findIndex((value, i) => wanted(i) && !Object.is(value, actual[i]));
+  return at < 0 ? undefined : `cell ${at} is ${actual[at]}, not ${expected[at]}`;
+}
