@@ -1,0 +1,42 @@
+import { closeSync, openSync, readSync, writeFileSync, writeSync } from "node:fs";
+import { BOARD_HEADER, HALT, NEXT } from "./messages.js";
+
+/** One side's handle on the board; see messages.ts. */
+export class Board {
+  private constructor(private readonly file: number) {}
+
+  /** Writes it out in full, so that a full disk shows here and not as a crash of the host that maps it. */
+  static create(path: string, cells: number): Board {
+    writeFileSync(path, new Uint8Array(BOARD_HEADER + cells * 8));
+    return Board.open(path);
+  }
+
+  static open(path: string): Board {
+    return new Board(openSync(path, "r+"));
+  }
+
+  get(field: typeof HALT | typeof NEXT): number {
+    const value = new Int32Array(1);
+    readSync(this.file, value, 0, 4, field * 4);
+    return value[0];
+  }
+
+  set(field: typeof HALT | typeof NEXT, value: number): void {
+    writeSync(this.file, Int32Array.of(value), 0, 4, field * 4);
+  }
+
+  read(values: Float64Array, from: number, to: number): void {
+    if (to > from) readSync(this.file, values, from * 8, (to - from) * 8, BOARD_HEADER + from * 8);
+  }
+
+  /** Publishes the cells before `to`. */
+  write(values: Float64Array, from: number, to: number): void {
+    if (to <= from) return;
+    writeSync(this.file, values, from * 8, (to - from) * 8, BOARD_HEADER + from * 8);
+    this.set(NEXT, to);
+  }
+
+  close(): void {
+    closeSync(this.file);
+  }
+}

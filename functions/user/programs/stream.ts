@@ -1,0 +1,83 @@
+import { StringDecoder } from "node:string_decoder";
+import { type Fault, flooded, isFault } from "../faults.js";
+import type { Child } from "../processes/child.js";
+import { type Runtime, removeFolder } from "../runtime.js";
+import type { ProgramSpec } from "../spec.js";
+import { commandOf } from "./command.js";
+import type { Said } from "./exec-calls.js";
+
+const MAX_LINE = 1024 * 1024;
+const HINT_MS = 15_000;
+
+interface Session {
+  child: Child;
+  folder: string;
+  /** Output that is not yet a whole line. */
+  partial: string;
+  answered: boolean;
+  onLine?: (result: Said | Fault) => void;
+}
+
+/** A long-lived program that answers each line with a line. It is asked one thing at a time, and restarted when it dies. */
+export class StreamProgram {
+  /** It has printed a line that nothing asked for, so its answers may belong to other questions. */
+  outOfStep = false;
+  private session: Session | undefined;
+
+  constructor(
+    private readonly spec: ProgramSpec,
+    private readonly runtime: Runtime,
+  ) {}
+
+  async ask(fields: string[], stop: AbortSignal): Promise<Said | Fault> {
+    if (!this.session?.child.alive) await this.close();
+    this.session ??= this.start();
+    const session = this.session;
+    const { child } = session;
+    const line = new Promise<Said | Fault>((resolve) => {
+      session.onLine = resolve;
+    });
+    const hint = session.answered
+      ? undefined
+      : setTimeout(() => this.runtime.log("no answer yet: a stream: program must flush after each line\n"), HINT_MS);
+    child.said = "";
+    child.write(`${fields.join("\t")}\n`);
+    const result = await child.await(line, { stop, timeoutSeconds: this.spec.timeoutSeconds }, (exit) =>
+      exit.code === 0 ? { fault: "exited without answering" } : child.faultOf(exit),
+    );
+    clearTimeout(hint);
+    if (isFault(result)) await this.close();
+    return result;
+  }
+
+  async close(): Promise<void> {
+    const session = this.session;
+    this.session = undefined;
+    if (!session) return;
+    await session.child.kill();
+    await removeFolder(session.folder);
+  }
+
+  private start(): Session {
+    const { folder, work } = this.runtime.newFolder();
+    const decoder = new StringDecoder();
+    const onOutput = (chunk: Buffer): void => {
+      if (this.session !== session) return;
+      const lines = (session.partial + decoder.write(chunk)).split("\n");
+      session.partial = lines.pop() ?? "";
+      const { onLine } = session;
+      if (session.partial.length > MAX_LINE) onLine?.(flooded());
+      if (lines.length > 0) {
+        [session.onLine, session.answered] = [undefined, true];
+        onLine?.({ text: lines[0] });
+      }
+      if (!onLine || lines.length > 1 || (lines.length === 1 && session.partial !== "")) {
+        this.outOfStep = true;
+        void session.child.kill();
+      }
+    };
+    const child = this.runtime.start(commandOf(this.spec, this.runtime), { cwd: work, input: true, onOutput });
+    const session: Session = { child, folder, partial: "", answered: false };
+    return session;
+  }
+}

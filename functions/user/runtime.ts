@@ -1,0 +1,104 @@
+import { mkdirSync, mkdtempSync, symlinkSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { failure } from "../../common/errors.js";
+import type { EvaluatorContext } from "../evaluator.js";
+import { type Fault, generalMessage } from "./faults.js";
+import { Child, type ChildOptions } from "./processes/child.js";
+import { Reaper } from "./processes/reaper.js";
+import { Retries } from "./retries.js";
+import type { UserSpec } from "./spec.js";
+import { splitWords } from "./words.js";
+
+const LOG_BURST = 1024 * 1024;
+const LOG_PER_SECOND = 16 * 1024;
+/** Each core has a call of its own, so a library that starts a thread per core would crowd the others out. */
+const ONE_THREAD = { OMP_NUM_THREADS: "1", OPENBLAS_NUM_THREADS: "1", MKL_NUM_THREADS: "1" };
+
+/** What the calls of one function share on a worker. */
+export class Runtime {
+  readonly retries = new Retries();
+  readonly wrap: string[];
+  /** The entries of the code folder that appear in every working folder. */
+  readonly links: string[];
+  readonly codeFolder: string;
+  private readonly folder: string;
+  /** Matches the folders in a path that differ from worker to worker. */
+  private readonly folders: RegExp;
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly reaper = new Reaper();
+  private logAllowance = LOG_BURST;
+  private loggedAt = performance.now();
+  private muted = false;
+
+  constructor(
+    readonly spec: UserSpec,
+    private readonly context: EvaluatorContext,
+  ) {
+    if (spec.version !== 1) throw failure("the function was captured by a newer pairgrid", "Upgrade pairgrid.");
+    // A module runs on the worker's own Node, which a pool's container or environment need not hold.
+    const poolWrap = spec.kind !== "module" && context.wrap ? splitWords(context.wrap, "the pool's wrap") : [];
+    this.wrap = spec.wrap ?? poolWrap;
+    this.codeFolder = resolve(context.codeFolder);
+    this.links = [...new Set(spec.files.map((name) => name.split("/")[0]))];
+    this.folder = mkdtempSync(join(resolve(context.scratch), "function-"));
+    const literal = (path: string): string => path.replace(/\W/g, "\\$&");
+    this.folders = new RegExp(`(${literal(this.folder)}/\\w+(/work)?|${literal(this.codeFolder)})/?`, "g");
+    const params = Object.entries(spec.params).map(([key, value]) => [
+      `PAIRGRID_PARAM_${key.toUpperCase().replace(/\W/g, "_")}`,
+      value,
+    ]);
+    this.env = {
+      ...ONE_THREAD,
+      ...process.env,
+      ...Object.fromEntries(params),
+      PYTHONUNBUFFERED: "1",
+      PYTHONDONTWRITEBYTECODE: "1",
+    };
+  }
+
+  /** A new private folder. Its `work` is a working folder for the function, with the `--file`s in it. */
+  newFolder(): { folder: string; work: string } {
+    const folder = mkdtempSync(join(this.folder, "p"));
+    const work = join(folder, "work");
+    mkdirSync(work);
+    for (const name of this.links) symlinkSync(join(this.codeFolder, name), join(work, name));
+    return { folder, work };
+  }
+
+  start(command: string[], options: Omit<ChildOptions, "env" | "reaper" | "log">): Child {
+    const env = { ...this.env, PWD: options.cwd };
+    return new Child(command, { ...options, env, reaper: this.reaper, log: (text) => this.log(text) });
+  }
+
+  /** The same fault in words that do not depend on the worker or on the items at these paths. */
+  generalize(fault: Fault, paths: string[]): Fault {
+    return { ...fault, fault: generalMessage(fault.fault, paths, this.folders) };
+  }
+
+  /** Passes on what the function prints, up to a rate that no disk or network minds. */
+  log(text: string): void {
+    if (text === "") return;
+    const now = performance.now();
+    this.logAllowance = Math.min(LOG_BURST, this.logAllowance + ((now - this.loggedAt) / 1000) * LOG_PER_SECOND);
+    this.loggedAt = now;
+    if (this.logAllowance >= (this.muted ? LOG_PER_SECOND : 1)) {
+      this.logAllowance -= text.length;
+      this.muted = false;
+      this.context.log(text);
+    } else if (!this.muted) {
+      this.muted = true;
+      this.context.log("\n[the function prints too fast: some of it is left out]\n");
+    }
+  }
+
+  async close(): Promise<void> {
+    await this.reaper.close();
+    await removeFolder(this.folder);
+  }
+}
+
+/** What a function made unremovable stays until the worker removes its scratch folder. */
+export async function removeFolder(folder: string): Promise<void> {
+  await rm(folder, { recursive: true, force: true }).catch(() => undefined);
+}
