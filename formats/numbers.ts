@@ -6,19 +6,29 @@ const GROUPED_FOR_POINT = /^[+-]?[1-9]\d{0,2}(?:[,'’ \u00a0\u202f]\d{3})+(?:\.
 const GROUPED_FOR_COMMA = /^[+-]?[1-9]\d{0,2}(?:[.'’ \u00a0\u202f]\d{3})+(?:,\d+)?$/;
 const MISSING = /^(?:|na|n\/a|#n\/a|<na>|nan|null|none|[-?.])$/i;
 
+/** How a table writes its numbers. */
+export interface NumberStyle {
+  /** One and a half is `1,5`. */
+  decimalComma: boolean;
+  /** Some cell leaves no doubt that thousands are marked, as `1,234.5` does. */
+  grouped: boolean;
+}
+
 /**
- * The finite number that a cell holds, or undefined. Thousands may be grouped, but `1,234` is no number in a table
- * of decimal points, nor `1.234` in a table of decimal commas: either could be off by a factor of 1,000.
+ * The finite number that a cell holds, or undefined. Unless `grouped`, `1,234` is no number in a table of decimal
+ * points, nor `1.234` in a table of decimal commas: either could be off by a factor of 1,000.
  */
-export function parseNumber(text: string, decimalComma: boolean): number | undefined {
-  const plain = !decimalComma && PLAIN.test(text) ? text : respell(text.trim().replaceAll("−", "-"), decimalComma);
-  const value = Number(plain);
+export function parseNumber(text: string, decimalComma: boolean, grouped = false): number | undefined {
+  const value = Number(!decimalComma && PLAIN.test(text) ? text : respell(text, decimalComma, grouped));
   return Number.isFinite(value) ? value : undefined;
 }
 
-function respell(text: string, decimalComma: boolean): string | undefined {
+function respell(typed: string, decimalComma: boolean, grouped: boolean): string | undefined {
+  const text = typed.trim().replace(/[−＋-９]/g, (wide) => (wide === "−" ? "-" : wide.normalize("NFKC")));
   if (decimalComma && WITH_COMMA.test(text)) return text.replace(",", ".");
-  if (EITHER.test(text) && text.includes(decimalComma ? "." : ",")) return undefined;
+  if (EITHER.test(text) && text.includes(decimalComma ? "." : ",")) {
+    return grouped ? text.replace(/[.,]/, "") : undefined;
+  }
   if (PLAIN.test(text)) return text;
   if (decimalComma) return GROUPED_FOR_COMMA.test(text) ? text.replace(/[^\d,-]/g, "").replace(",", ".") : undefined;
   return GROUPED_FOR_POINT.test(text) ? text.replace(/[^\d.-]/g, "") : undefined;
@@ -34,19 +44,25 @@ export function isMissing(text: string): boolean {
   return MISSING.test(text);
 }
 
-/** Whether these cells write one and a half as `1,5`. */
-export function usesDecimalComma(rows: string[][], separator: string): boolean {
+export function findNumberStyle(rows: string[][], separator: string): NumberStyle {
   let commas = 0;
   let points = 0;
-  let anyPoint = false;
+  const dottedColumns = new Set<number>();
+  let grouped = false;
   for (const cells of rows) {
-    for (const cell of cells) {
+    for (const [column, cell] of cells.entries()) {
       if (!cell.includes(".") && !cell.includes(",")) continue;
-      if (EITHER.test(cell)) anyPoint ||= cell.includes(".");
-      else if (parseNumber(cell, false) !== undefined) points++;
+      if (EITHER.test(cell)) {
+        if (cell.includes(".")) dottedColumns.add(column);
+      } else if (parseNumber(cell, false) !== undefined) points++;
       else if (parseNumber(cell, true) !== undefined) commas++;
+      grouped ||= /[.,]\d{3}[.,]/.test(cell) && looksNumeric(cell);
     }
   }
-  // Spreadsheets separate with semicolons just where the comma is taken by the decimals.
-  return commas + points > 0 ? commas > points : separator === ";" && !anyPoint;
+  // Spreadsheets separate with semicolons just where the comma is taken by the decimals. There, 1.234 above 987
+  // may well be thousands, while a column that is all like 1.234 is printed to three places.
+  const mayBeThousands = (column: number): boolean => rows.some((cells) => /^-?\d{1,3}$/.test(cells[column]));
+  const noDecimalPoints = dottedColumns.size === 0 || [...dottedColumns].some(mayBeThousands);
+  const decimalComma = commas + points > 0 ? commas > points : separator === ";" && noDecimalPoints;
+  return { decimalComma, grouped: grouped && (commas === 0 || points === 0) };
 }

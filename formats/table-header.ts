@@ -21,8 +21,15 @@ export function findHeader(path: string, rows: Row[]): Header {
   const first = rows[start];
   const below = rows.slice(start + 1);
   if (isData(path, first, below)) {
-    const columns = first.cells.map((_, index) => String(index + 1));
-    return { columns, headerLine: undefined, dataLine: first.line };
+    // Numbers just above are a first item that is too short, which must be reported and not lost.
+    const isShortItem = (row: Row): boolean =>
+      !row.cells[0].startsWith("#") && looksNumeric(row.cells[reachOf(row) - 1]);
+    let top = start;
+    while (top > 0 && rows[top - 1].line + 1 === rows[top].line && isShortItem(rows[top - 1])) top--;
+    const { cells, line } = rows[top];
+    const endsInSeparator = rows.every((row) => reachOf(row) < cells.length);
+    const columns = Array.from({ length: cells.length - (endsInSeparator ? 1 : 0) }, (_, index) => String(index + 1));
+    return { columns, headerLine: undefined, dataLine: line };
   }
   const columns = [...first.cells];
   if (columns[0] === "#" && columns.length === width + 1) columns.shift();
@@ -54,11 +61,12 @@ function findStart(rows: Row[], width: number): number {
   const later = reaches.slice(Math.floor(reaches.length / 2)).sort((a, b) => a - b);
   const usualReach = Math.max(later[Math.floor(later.length / 2)], reaches.some((reach) => reach > 1) ? 2 : 1);
   const isFull = (row: Row): boolean => reachOf(row) >= usualReach;
-  const isComment = (index: number): boolean =>
-    rows[index].cells[0].startsWith("#") &&
-    index + 1 < rows.length &&
-    (/^#(\s|#|$)/.test(rows[index].cells[0]) || width === 1) &&
-    (isWords(rows[index + 1]) || reachOf(rows[index]) !== width);
+  // NumPy writes its header as a comment, with a name for each column.
+  const isComment = (index: number): boolean => {
+    const [{ cells }, next] = [rows[index], rows[index + 1] as Row | undefined];
+    if (!next || !(width === 1 ? /^#/ : /^#(\s|#|$)/).test(cells[0])) return false;
+    return isWords(next) || reachOf(rows[index]) - (cells[0] === "#" ? 1 : 0) !== width;
+  };
   const full = rows.findIndex((row, index) => isFull(row) && !isComment(index));
   const start = Math.max(full, 0);
 
@@ -78,15 +86,23 @@ function findStart(rows: Row[], width: number): number {
 function isData(path: string, first: Row, below: Row[]): boolean {
   const { cells } = first;
   const numbers = cells.filter(looksNumeric);
-  if (numbers.length === 0 || cells[0] === "" || cells.some((cell) => HEADING.test(cell))) return false;
+  if (numbers.length === 0 || cells.some((cell) => HEADING.test(cell))) return false;
+  const countsFrom = (start: number, texts: string[]): boolean => texts.every((text, at) => text === `${start + at}`);
+  const areYears = rises(first) && numbers.every((cell) => /^\d{3,}$/.test(cell));
+  const areHeadings = areYears || countsFrom(0, numbers) || countsFrom(1, numbers);
+  if (cells[0] === "") {
+    const leading = below.map((row) => row.cells[0]);
+    if (leading.every((cell) => cell === "") && below.length > 0) return numbers.length * 2 >= cells.length;
+    return !(areHeadings || countsFrom(0, leading) || countsFrom(1, leading) || !leading.some(looksNumeric));
+  }
+  // One word among numbers is more likely a stray in the first item, which must be reported and not lost.
   const headsNumbers = (cell: string, index: number): boolean =>
     !looksNumeric(cell) && !isMissing(cell) && below.some((row) => looksNumeric(row.cells[index] ?? ""));
-  const headings = cells.filter(headsNumbers).length;
-  if (headings > 0 && (headings * 2 >= numbers.length || headsNumbers(cells[0], 0))) return false;
-  if (numbers.length < 3 || below.length === 0) return true;
-  const countsFromZero = numbers.every((cell, index) => cell === String(index));
+  const words = cells.filter(headsNumbers).length;
+  if (words > numbers.length || (words > 0 && areHeadings)) return false;
+  if (below.length === 0) return true;
   const hasFractions = below.some((row) => row.cells.some((cell) => /[.,]/.test(cell) && looksNumeric(cell)));
-  if (countsFromZero && hasFractions) return false;
+  if (numbers.length >= 3 && countsFrom(0, numbers) && hasFractions) return false;
   if (numbers.length >= 6 && rises(first) && !below.some(rises)) {
     throw lineError(
       path,

@@ -1,7 +1,9 @@
-import { CsvError, type Options, parse } from "csv-parse/sync";
+import { CsvError, parse } from "csv-parse/sync";
 import { LIMITS } from "./limits.js";
-import { limitError, lineError } from "./problems.js";
+import { lineError } from "./problems.js";
 import type { LineBatch } from "./text.js";
+
+const MOST_TRIES = 100;
 
 /** A space stands for any run of spaces. */
 export type Separator = "\t" | ";" | "," | "|" | " ";
@@ -14,41 +16,37 @@ export interface Row {
 
 /** Splits lines into rows of trimmed cells. Empty rows are kept. */
 export class RowSplitter {
-  /** The lines of a row whose quoted cell is still open. */
-  private open: { line: number; text: string } | undefined;
-  private readonly options: Options;
+  /** The lines of a row whose quoted cell is still open, and how often they have been parsed. */
+  private open: { line: number; text: string; tries: number } | undefined;
 
   constructor(
     private readonly path: string,
     private readonly separator: Separator,
-  ) {
-    this.options = { delimiter: separator, record_delimiter: "\n", relax_quotes: true, ltrim: separator !== " " };
-  }
+  ) {}
 
   split({ firstLine, lines }: LineBatch): Row[] {
-    const rows: Row[] = [];
-    lines.forEach((text, index) => {
-      const row = this.take(text, firstLine + index);
-      if (!row) return;
-      if (row.cells.length > LIMITS.columns) {
-        throw limitError(`${this.path} line ${row.line}`, "the number of columns", LIMITS.columns);
-      }
-      rows.push(row);
-    });
-    return rows;
+    return lines.map((text, index) => this.take(text, firstLine + index)).filter((row) => row !== undefined);
   }
 
   end(): void {
     if (this.open) throw this.unclosed(this.open.line);
   }
 
-  private take(text: string, line: number): Row | undefined {
-    if (!this.open && !text.includes('"')) return { line, cells: this.splitPlain(text) };
-    const row = this.open ? { line: this.open.line, text: `${this.open.text}\n${text}` } : { line, text };
-    if (row.text.length > LIMITS.lineCharacters) throw this.unclosed(row.line);
+  /** The row that this line ends, if it ends one. */
+  take(text: string, line: number): Row | undefined {
+    if (!this.open) {
+      const cells = text.includes('"') ? this.splitQuoted(text, line) : this.splitPlain(text);
+      if (!cells) this.open = { line, text, tries: 0 };
+      return cells && { line, cells };
+    }
+    const row = this.open;
+    row.text += `\n${text}`;
+    if (row.text.length > LIMITS.lineCharacters || row.tries > MOST_TRIES) throw this.unclosed(row.line);
     // Only a line with an odd number of quotes can close a cell; trying after every line would be quadratic.
-    const cells = this.open && text.split('"').length % 2 === 1 ? undefined : this.splitQuoted(row.text, row.line);
-    this.open = cells ? undefined : row;
+    if (text.split('"').length % 2 === 1) return undefined;
+    row.tries++;
+    const cells = this.parse(row.text, row.line);
+    if (cells) this.open = undefined;
     return cells && { line: row.line, cells };
   }
 
@@ -60,18 +58,34 @@ export class RowSplitter {
       : cells;
   }
 
-  /** Undefined while a quote is open. */
+  /** The parser is many times slower than splitting, so it gets only the rows whose quotes matter. */
   private splitQuoted(text: string, line: number): string[] | undefined {
-    // The parser is slow, and most rows quote only their first few cells.
-    const cut = text.indexOf(this.separator, text.lastIndexOf('"'));
+    const cells = this.splitPlain(text);
+    for (let index = 0; index < cells.length; index++) {
+      if (!cells[index].includes('"')) continue;
+      if (!/^"[^"]*"$/.test(cells[index])) return this.parse(text, line);
+      cells[index] = cells[index].slice(1, -1).trim();
+    }
+    return cells;
+  }
+
+  /** Undefined while a quote is open. */
+  private parse(text: string, line: number): string[] | undefined {
+    const isSpaced = this.separator === " ";
     try {
-      const [quoted = []] = parse(cut < 0 ? text : text.slice(0, cut), this.options) as string[][];
-      const cells = quoted.map((cell) => cell.trim()).concat(cut < 0 ? [] : this.splitPlain(text.slice(cut + 1)));
-      return this.separator === " " ? cells.filter((cell) => cell !== "") : cells;
+      const [cells = []] = parse(text, {
+        delimiter: this.separator,
+        record_delimiter: "\n",
+        ltrim: !isSpaced,
+        rtrim: !isSpaced && this.open !== undefined,
+        // A stray quote is harmless within a line, but across lines it would swallow the rows between.
+        relax_quotes: !this.open,
+      }) as string[][];
+      return cells.map((cell) => cell.trim()).filter((cell) => !isSpaced || cell !== "");
     } catch (error) {
       if (!(error instanceof CsvError)) throw error;
       if (error.code === "CSV_QUOTE_NOT_CLOSED") return undefined;
-      throw lineError(this.path, line, "the row's quotes do not pair up");
+      throw this.unclosed(line);
     }
   }
 

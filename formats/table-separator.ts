@@ -34,12 +34,17 @@ export function usualWidth(rows: Row[]): number {
 }
 
 function rowsOf(lines: string[], separator: Separator): Row[] {
+  const splitter = new RowSplitter("", separator);
+  const rows: Row[] = [];
   try {
-    return new RowSplitter("", separator).split({ firstLine: 1, lines }).filter((row) => !isEmptyRow(row));
+    for (const [index, line] of lines.entries()) {
+      const row = splitter.take(line, index + 1);
+      if (row && !isEmptyRow(row)) rows.push(row);
+    }
   } catch {
-    // Lines that cannot be split this way have another separator.
-    return [];
+    // Quotes that do not pair up count against this separator. If it wins all the same, reading reports them.
   }
+  return rows;
 }
 
 function scoreOf(rows: Row[], separator: Separator): number {

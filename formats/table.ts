@@ -1,6 +1,6 @@
 import { inputError } from "../common/errors.js";
 import { LIMITS } from "./limits.js";
-import { usesDecimalComma } from "./numbers.js";
+import { findNumberStyle, type NumberStyle } from "./numbers.js";
 import { limitError, lineError, listSome, quote } from "./problems.js";
 import { findHeader, type Header } from "./table-header.js";
 import { isEmptyRow, type Row, RowSplitter, type Separator } from "./table-rows.js";
@@ -10,16 +10,14 @@ import { openText, readLines, type TextFile } from "./text.js";
 export { isMissing, parseNumber } from "./numbers.js";
 export type { Row } from "./table-rows.js";
 
-const SAMPLE = { lines: 1000, fewestLines: 30, characters: 2 ** 17, mostCharacters: 2 ** 23 };
+const SAMPLE = { lines: 1000, fewestLines: 30, mostLines: 100_000, characters: 2 ** 16, mostCharacters: 2 ** 23 };
 
-interface TableShape {
+interface TableShape extends NumberStyle {
   /** As the header spells them; "" for a column that it leaves unnamed; "1", "2"… when there is no header. */
   columns: string[];
   /** Undefined when there is no header. */
   headerLine: number | undefined;
   separator: Separator;
-  /** For `parseNumber`. */
-  decimalComma: boolean;
 }
 
 export interface Table extends TableShape {
@@ -40,8 +38,8 @@ export interface TableStream extends TableShape {
 /** Reads a whole table as its user saved it. */
 export async function readTable(path: string): Promise<Table> {
   const stream = await openTable(path);
-  const { columns, headerLine, separator, decimalComma } = stream;
-  const table: Table = { columns, headerLine, separator, decimalComma, rows: [], lines: [] };
+  const { columns, headerLine, separator, decimalComma, grouped } = stream;
+  const table: Table = { columns, headerLine, separator, decimalComma, grouped, rows: [], lines: [] };
   for await (const batch of stream.batches()) {
     for (const { cells, line } of batch) {
       table.rows.push(cells);
@@ -61,21 +59,24 @@ export async function openTable(file: string | TextFile): Promise<TableStream> {
   const lines = await readFirstLines(text);
   const separator = findSeparator(lines);
   if (SEPARATOR_LINE.test(lines[0] ?? "")) lines[0] = "";
-  const first = new RowSplitter(path, separator).split({ firstLine: 1, lines }).filter((row) => !isEmptyRow(row));
-  if (first.length === 0) {
-    if (lines.some((line) => line.includes('"'))) for await (const _ of splitAll(text, separator));
-    throw inputError(`${path} is empty`);
-  }
+  const splitter = new RowSplitter(path, separator);
+  const first = splitter.split({ firstLine: 1, lines }).filter((row) => !isEmptyRow(row));
+  if (first.length < 2) splitter.end();
+  if (first.every(({ cells }) => /^[;,|]*$/.test(cells.join("")))) throw inputError(`${path} is empty`);
+  const wide = first.find(({ cells }) => cells.length > LIMITS.columns);
+  if (wide) throw limitError(`${path} line ${wide.line}`, "the number of columns", LIMITS.columns);
   const header = findHeader(path, first);
   const sample = fitRows(path, header, first);
-  const decimalComma = usesDecimalComma(
+  const style = findNumberStyle(
     sample.map((row) => row.cells),
     separator,
   );
   async function* batches(): AsyncGenerator<Row[]> {
-    for await (const rows of splitAll(text, separator)) yield fitRows(path, header, rows);
+    const all = new RowSplitter(path, separator);
+    for await (const batch of readLines(text)) yield fitRows(path, header, all.split(batch));
+    all.end();
   }
-  return { path, columns: header.columns, headerLine: header.headerLine, separator, decimalComma, sample, batches };
+  return { path, columns: header.columns, headerLine: header.headerLine, separator, ...style, sample, batches };
 }
 
 /** The place of the column with this name, or -1. An exact match comes first; otherwise letter case is ignored. */
@@ -108,17 +109,11 @@ export async function readFirstLines(text: TextFile): Promise<string[]> {
       characters += line.length + 1;
       if (line !== "") filled++;
       const isEnough = filled >= SAMPLE.fewestLines && (filled >= SAMPLE.lines || characters >= SAMPLE.characters);
-      if (isEnough || (characters >= SAMPLE.mostCharacters && filled !== 1 && filled !== 2)) return first;
-      if (first.length >= SAMPLE.characters) return first;
+      const isTooMuch = (filled >= 3 && characters >= SAMPLE.mostCharacters) || first.length >= SAMPLE.mostLines;
+      if (isEnough || isTooMuch) return first;
     }
   }
   return first;
-}
-
-async function* splitAll(text: TextFile, separator: Separator): AsyncGenerator<Row[]> {
-  const splitter = new RowSplitter(text.path, separator);
-  for await (const batch of readLines(text)) yield splitter.split(batch);
-  splitter.end();
 }
 
 /** The rows of data among `rows`, each made as wide as the header. */

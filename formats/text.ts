@@ -21,7 +21,10 @@ export interface LineBatch {
 
 export async function openText(path: string): Promise<TextFile> {
   const [{ chardet }, { default: iconv }] = await Promise.all([import("jschardet"), import("iconv-lite")]);
-  const { encoding } = chardet.detect(await readHead(path, SNIFFED_BYTES), SNIFFING);
+  const sample = await readHead(path, SNIFFED_BYTES);
+  // The library knows file signatures too, and would take a table that begins with "BMI" for a bitmap.
+  if (/^[a-z]/i.test(sample.toString("latin1", 0, 1))) sample.write("e");
+  const { encoding } = chardet.detect(sample, SNIFFING);
   if (!encoding) throw inputError(`${path} is not a text file`, "If it is a table, save it as CSV in UTF-8.");
   return {
     path,

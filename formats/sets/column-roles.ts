@@ -29,7 +29,7 @@ export function assignRoles(table: TableStream, options: ReadOptions): ColumnRol
   const isReserved = (index: number): boolean =>
     index === id || index === label || index === rowNames || METADATA_NAMES.has(foldName(columns[index]));
   const chosen = options.columns?.length ? options.columns.flatMap((each) => expand(table, each)) : undefined;
-  const features = chosen ?? all.filter((index) => !isReserved(index) && isNumeric(table, index));
+  const features = chosen ?? all.filter((index) => !isReserved(index) && isNumeric(table, index, options));
   if (features.length === 0) {
     throw inputError(
       `${path} has no column of numbers and no "file" column`,
@@ -55,14 +55,14 @@ function expand({ path, columns }: TableStream, name: string): number[] {
 }
 
 /** Half numbers is enough, so that a stray word is reported and does not cost the column. */
-function isNumeric({ sample }: TableStream, index: number): boolean {
+function isNumeric({ sample }: TableStream, index: number, { bits }: ReadOptions): boolean {
   let balance = 0;
   let filled = 0;
   for (const { cells } of sample) {
     const cell = cells[index];
     if (isMissing(cell)) continue;
     filled++;
-    balance += looksNumeric(cell) || DRESSED_NUMBER.test(cell) ? 1 : -1;
+    balance += looksNumeric(cell) || DRESSED_NUMBER.test(cell) || (bits && /^(true|false)$/i.test(cell)) ? 1 : -1;
   }
   return filled > 0 && balance >= 0;
 }

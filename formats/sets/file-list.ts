@@ -20,7 +20,8 @@ export function isFileList(path: string, lines: string[]): boolean {
   const names = lines.map(nameOn).filter((name) => name !== "" && !name.startsWith("#"));
   if (names.length === 0 || names.some((name) => /(^|[\t;,|])\s*"?file"?\s*($|[\t;,|])/i.test(name))) return false;
   const first = names.slice(0, 20);
-  if (first.some((name) => exists(dirname(path), name) || exists(".", name))) return true;
+  const isFile = (name: string): boolean => exists(dirname(path), name) || exists(".", name);
+  if (first.every(isFile) || first.some((name) => !looksNumeric(name) && isFile(name))) return true;
   return first.every((name) => !/[\t;,|]/.test(name) && !name.split(" ").some(looksNumeric));
 }
 

@@ -14,10 +14,11 @@ const LITTER = /^(\..*|~\$.*|.*~|__MACOSX|__pycache__|@eaDir|thumbs\.db|desktop\
 /** What people write about their data. */
 const PAPERS =
   /^(read_?me|licen[cs]e|copying|citation|changelog|(md5|sha\d+)sums?|checksums?)(\.(txt|md|rst|cff|html|pdf))?$/i;
-/** Kinds of file that are data when they fill a folder, and only accompany it when other kinds do. */
-const COMPANIONS = new Set(
+/** Kinds of file that may be the data, or may only describe it. */
+const DOCUMENTS = new Set(
   "md rst txt csv tsv json yaml yml toml xml html pdf doc docx xls xlsx log fai gzi md5 sha256 py sh ipynb".split(" "),
 );
+const SPECIMENS = "png jpg jpeg tif tiff pgm ppm bmp fa fna faa fasta pdb cif".split(" ");
 
 /** Every file under a folder, in natural order. Links are followed. */
 export async function readFolder(path: string): Promise<FileSet> {
@@ -43,13 +44,25 @@ export async function readFolder(path: string): Promise<FileSet> {
   }
   await walk("", []);
 
-  const isCompanion = (id: string): boolean => COMPANIONS.has(extname(id).slice(1).toLowerCase());
-  const data = files.filter((id) => !isCompanion(id));
-  const onlyAccompany = data.length >= 2 && data.length * 3 >= files.length;
-  const ids = onlyAccompany ? data : files;
-  const left = onlyAccompany ? files.filter(isCompanion).concat(skipped) : skipped;
+  const companions = findCompanions(files);
+  const ids = files.filter((id) => !companions.has(kindOf(id)));
+  const left = files.filter((id) => companions.has(kindOf(id))).concat(skipped);
   const notes = left.length > 0 ? [`Skipped ${formatCount(left.length, "file")}: ${listSome(left)}.`] : [];
   return { kind: "files", source: path, ids, paths: ids.map((id) => resolve(path, id)), metadata: {}, notes };
+}
+
+function kindOf(id: string): string {
+  return extname(id.replace(/\.gz$/i, "")).slice(1).toLowerCase();
+}
+
+/** The kinds of document that images and sequences equal in number, or that another kind outnumbers ten to one. */
+function findCompanions(files: string[]): Set<string> {
+  const counts = new Map<string, number>();
+  for (const kind of files.map(kindOf)) counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  const specimens = SPECIMENS.reduce((sum, kind) => sum + (counts.get(kind) ?? 0), 0);
+  const commonest = [...counts.values()].reduce((most, count) => Math.max(most, count), 0);
+  const few = Math.max(specimens, commonest / 10);
+  return new Set([...counts].filter(([kind, count]) => DOCUMENTS.has(kind) && count <= few).map(([kind]) => kind));
 }
 
 async function follow(path: string, entry: Dirent): Promise<Dirent | Stats> {

@@ -8,6 +8,7 @@ import { checkThrough, packBits, packEqual } from "./batches.js";
 import { assignRoles, type ColumnRoles } from "./column-roles.js";
 import { IdList } from "./id-list.js";
 import { MetadataColumns } from "./metadata.js";
+import { TotalsWatch } from "./totals-watch.js";
 
 const TRUTHS = new Map([
   ["true", 1],
@@ -21,6 +22,7 @@ export async function readVectorTable(table: TableStream, options: ReadOptions):
   const roles = assignRoles(table, options);
   const list = new IdList(path, "Rename or remove one of the two, or choose another column with --id.");
   const metadata = new MetadataColumns(columns, roles.metadata);
+  const totals = new TotalsWatch(table, roles.features);
   const text = roles.text.map((index) => ({ index, balance: 0, firstWord: undefined as Row | undefined }));
 
   const batches = await checkThrough(path, async function* (isFirstPass) {
@@ -30,6 +32,7 @@ export async function readVectorTable(table: TableStream, options: ReadOptions):
       for (const row of isFirstPass ? rows : []) {
         list.add(roles.id < 0 ? String(list.ids.length) : row.cells[roles.id], row.line);
         metadata.add(row.cells);
+        totals.add(row);
         for (const column of text) {
           const isNumber = looksNumeric(row.cells[column.index]);
           if (!isNumber) column.firstWord ??= row;
@@ -39,6 +42,7 @@ export async function readVectorTable(table: TableStream, options: ReadOptions):
       yield batch;
     }
   });
+  totals.refuseIfLast();
   const numeric = text.find(({ balance }) => balance > 0);
   if (numeric?.firstWord) throw cellError(table, numeric.firstWord, numeric.index, options);
 
@@ -57,7 +61,7 @@ function packRows(table: TableStream, rows: Row[], features: number[], options: 
   for (const row of rows) {
     for (const index of features) {
       const cell = row.cells[index];
-      values[at] = parseNumber(cell, table.decimalComma) ?? TRUTHS.get(cell.toLowerCase()) ?? Number.NaN;
+      values[at] = parseNumber(cell, table.decimalComma, table.grouped) ?? TRUTHS.get(cell.toLowerCase()) ?? Number.NaN;
       const value = values[at++];
       if (bits ? value !== 0 && value !== 1 : !Number.isFinite(value)) throw cellError(table, row, index, options);
     }
@@ -77,7 +81,7 @@ function cellError(table: TableStream, { cells, line }: Row, index: number, opti
     );
   }
   const what = `${quote(cell)} in ${column}`;
-  if (parseNumber(cell, table.decimalComma) !== undefined) {
+  if (parseNumber(cell, table.decimalComma, table.grouped) !== undefined) {
     return options.bits
       ? refuse(`${what} is not a bit`, `This function compares columns of 0 and 1. Correct the cell, ${choose}`)
       : refuse(`${what} is too large for float32`, "Add --dtype float64.");

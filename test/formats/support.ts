@@ -1,0 +1,68 @@
+import { afterAll, expect } from "vitest";
+import { readSet } from "../../formats/read-set.js";
+import { createSandbox } from "../support/sandbox.js";
+
+export const SEEDED = { seed: 20_240_229, numRuns: 200 };
+
+/** A folder that lasts for one test file. */
+export function scratch() {
+  const box = createSandbox();
+  afterAll(box.remove);
+  return box;
+}
+
+/** A set with its items read out: numbers for vectors, hex for bits, text for sequences. */
+export async function load(path, options = {}) {
+  const set = await readSet(path, { dtype: "float64", ...options });
+  const items = [];
+  for await (const { data, offsets } of set.batches?.() ?? []) {
+    for (let index = 1; index < offsets.length; index++) {
+      const bytes = data.slice(offsets[index - 1], offsets[index]);
+      const { kind, dtype } = set.layout;
+      if (kind === "vector") items.push([...new (dtype === "float32" ? Float32Array : Float64Array)(bytes.buffer)]);
+      else items.push(Buffer.from(bytes).toString(kind === "bits" ? "hex" : "latin1"));
+    }
+  }
+  return { ...set, items };
+}
+
+/** The message and advice of the input error that `work` must end in. */
+export async function refusal(work) {
+  const error = await work.then(
+    () => undefined,
+    (thrown) => thrown,
+  );
+  expect(error).toMatchObject({ name: "PairgridError", kind: "input" });
+  return `${error.message}\n${error.advice ?? ""}`;
+}
+
+/** A .npy file with this header, whether or not it is true. */
+export function npy(descr, shape, data, fortran = false) {
+  const text = `{'descr': '${descr}', 'fortran_order': ${fortran ? "True" : "False"}, 'shape': ${shape}, }\n`;
+  const start = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(text.length)}\x00${text}`, "latin1");
+  return Buffer.concat([start, Buffer.from(data.buffer, data.byteOffset, data.byteLength)]);
+}
+
+/** A matrix whose bands, of `step` rows, all share one buffer. */
+export function matrixOf(rowIds, columnIds, cell, { step = 2, ...rest } = {}) {
+  const Values = rest.dtype === "float64" ? Float64Array : Float32Array;
+  const width = columnIds.length;
+  async function* bands() {
+    const values = new Values(step * width);
+    for (let firstRow = 0; firstRow < rowIds.length; firstRow += step) {
+      const rowCount = Math.min(step, rowIds.length - firstRow);
+      for (let at = 0; at < rowCount * width; at++) values[at] = cell(firstRow + Math.floor(at / width), at % width);
+      yield { firstRow, rowCount, values: values.subarray(0, rowCount * width) };
+    }
+  }
+  async function* pairs() {
+    for await (const { firstRow, values } of bands()) {
+      const places = new Uint32Array(values.length);
+      const rows = places.map((_, at) => firstRow + Math.floor(at / width));
+      yield { rows, columns: places.map((_, at) => at % width), values };
+    }
+  }
+  const self = rowIds === columnIds;
+  const shape = { dtype: "float32", score: "distance", self, symmetric: self, filtered: false };
+  return { name: "m", rowIds, columnIds, ...shape, bands, pairs, ...rest };
+}
