@@ -34,7 +34,7 @@ export class Lanes<L extends Lane> {
   async use<T>(stop: AbortSignal, work: (lane: L, signal: AbortSignal) => Promise<T>): Promise<T> {
     const lane = this.idle.pop() ?? this.add();
     const controller = new AbortController();
-    const abort = (): void => controller.abort();
+    const abort = (): void => controller.abort(stop.reason);
     stop.addEventListener("abort", abort);
     if (stop.aborted) abort();
     try {

@@ -91,8 +91,8 @@ export class Host {
   }
 
   async close(): Promise<void> {
-    await this.child.kill();
     this.requests.destroy();
+    await this.child.letFinish();
     this.replies.destroy();
     await removeFolder(this.folder);
   }
@@ -112,7 +112,7 @@ export class HostKeeper {
   current: Host | undefined;
 
   constructor(
-    private readonly spec: CodeSpec,
+    protected readonly spec: CodeSpec,
     private readonly runtime: Runtime,
   ) {}
 

@@ -36,6 +36,7 @@ const TAIL = 4096;
 const POLL_MS = 200;
 /** How long its pipes may stay open after it has ended, held by a descendant that got away. */
 const DRAIN_MS = 1000;
+const FINISH_MS = 1000;
 
 export function cannotStart(program: string, reason: string): string {
   const known: Record<string, string> = {
@@ -82,11 +83,13 @@ export class Child {
         resolve({ code: null, signal: null, error: cannotStart(program, codeOf(error) ?? messageOf(error)) });
       });
       child.once("exit", (code, signal) => {
-        this.alive = false;
         if (pid !== undefined) {
-          killGroup(pid);
+          // Looking through all processes is too slow to do after every call that ends well.
+          if (this.alive && code !== 0) killTree(pid);
+          else killGroup(pid);
           reaper.forget(pid);
         }
+        this.alive = false;
         const drain = setTimeout(() => child.stdio.forEach((stream) => stream?.destroy()), DRAIN_MS);
         child.once("close", () => {
           clearTimeout(drain);
@@ -158,6 +161,13 @@ export class Child {
 
   faultOf(exit: Exit, said = this.said): Fault {
     return exit.error === undefined ? ended(exit.code, exit.signal, said) : { fault: exit.error };
+  }
+
+  /** Gives an idle process, whose input has ended, a moment to flush its files and clear up. */
+  async letFinish(): Promise<void> {
+    const timer = setTimeout(() => void this.kill(), FINISH_MS);
+    await this.exited;
+    clearTimeout(timer);
   }
 
   async kill(): Promise<void> {

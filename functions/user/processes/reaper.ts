@@ -4,10 +4,19 @@ import type { Writable } from "node:stream";
 /** Its input ends when the worker does, however that dies. The last line then names the groups that are left. */
 const SCRIPT = `trap '' HUP INT TERM
 while read -r line; do groups=$line; done
-[ -z "$groups" ] || sleep 0.2
-for group in $groups; do kill -9 "-$group"; done`;
+[ -n "$groups" ] || exit 0
+sleep 0.2
+for group in $groups; do kill -9 "-$group"; done
+for file in /proc/[0-9]*/stat; do
+  read -r stat < "$file" || continue
+  set -- \${stat##*) }
+  case " $groups " in *" $4 "*) kill -9 "\${stat%% *}" ;; esac
+done`;
 
-/** Kills the function's process groups if the worker dies first. It gives a launcher a moment to clear up after itself. */
+/**
+ * If the worker dies first, kills the function's process groups and, on Linux, the rest of their sessions. It gives a
+ * launcher a moment to clear up after itself.
+ */
 export class Reaper {
   private readonly groups = new Set<number>();
   private shell: ChildProcessByStdio<Writable, null, null> | undefined;

@@ -40,8 +40,7 @@ export class StreamLane extends ProgramLane {
       const said = await this.program.ask(this.pathsOf(tile, tile.next), tile.stop);
       slowest = Math.max(slowest, performance.now() - asked);
       const result = isFault(said) ? said : this.read(said.text);
-      // The real answer may be still to come, and must not be taken for the next pair's.
-      if (isFault(result)) await this.program.close();
+      if (isFault(result)) await this.program.abandon();
       await this.settle(tile, result);
     }
     await pause(Math.min(LINGER_MS, 2 * slowest), tile.stop);

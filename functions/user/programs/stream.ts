@@ -46,7 +46,7 @@ export class StreamProgram {
       exit.code === 0 ? { fault: "exited without answering" } : child.faultOf(exit),
     );
     clearTimeout(hint);
-    if (isFault(result)) await this.close();
+    if (isFault(result)) await this.abandon();
     return result;
   }
 
@@ -54,8 +54,15 @@ export class StreamProgram {
     const session = this.session;
     this.session = undefined;
     if (!session) return;
-    await session.child.kill();
+    session.child.endInput();
+    await session.child.letFinish();
     await removeFolder(session.folder);
+  }
+
+  /** Ends a program whose real answer may be still to come, and must not be taken for the next question's. */
+  async abandon(): Promise<void> {
+    await this.session?.child.kill();
+    await this.close();
   }
 
   private start(): Session {

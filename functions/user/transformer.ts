@@ -1,0 +1,57 @@
+import { rm } from "node:fs/promises";
+import { extname, join, resolve } from "node:path";
+import { newId } from "../../common/ids.js";
+import type { EvaluatorContext } from "../evaluator.js";
+import { isFault } from "./faults.js";
+import { Lanes } from "./lanes.js";
+import { pause, SIGNAL_SKEW_MS } from "./retries.js";
+import { Runtime } from "./runtime.js";
+import type { UserSpec } from "./spec.js";
+import { CodeTransform } from "./transforms/code-transform.js";
+import { ExecTransform, StreamTransform } from "./transforms/program-transforms.js";
+import type { TransformLane } from "./transforms/transform-lane.js";
+
+export type TransformOutcome = { output: string } | { empty: true } | { failure: string };
+
+export interface UserTransformer {
+  /** Makes one new file in `outputFolder`, or none. On `stop` it rejects with that signal's reason. */
+  transform(inputPath: string, outputFolder: string, stop: AbortSignal): Promise<TransformOutcome>;
+  close(): Promise<void>;
+}
+
+/** Rejects with the function's own error if it cannot be loaded. */
+export async function createUserTransformer(spec: UserSpec, context: EvaluatorContext): Promise<UserTransformer> {
+  const runtime = new Runtime(spec, context);
+  const lanes = await Lanes.open<TransformLane>(runtime, () => {
+    if (spec.kind === "module" || spec.kind === "python") return new CodeTransform(spec, runtime);
+    return spec.kind === "stream" ? new StreamTransform(spec, runtime) : new ExecTransform(spec, runtime);
+  });
+
+  async function attempts(
+    lane: TransformLane,
+    input: string,
+    stem: string,
+    stop: AbortSignal,
+  ): Promise<TransformOutcome> {
+    const output = stem + (spec.extension ?? extname(input));
+    for (let attempt = 1; ; attempt++) {
+      const result = await lane.transform({ input, output, stem }, stop);
+      // What a program leaves behind when it is evicted may be cut short, or look like no answer.
+      if ("empty" in result) await pause(SIGNAL_SKEW_MS, stop);
+      if (stop.aborted || !("output" in result)) await rm(output, { recursive: true, force: true });
+      if (stop.aborted && "output" in result) await rm(result.output, { force: true });
+      stop.throwIfAborted();
+      if (!isFault(result)) return result;
+      const fault = runtime.generalize(result, [input, output]);
+      if (await runtime.retries.isFinal(fault, attempt, [], stop)) return { failure: fault.fault };
+    }
+  }
+
+  return {
+    transform: (inputPath, outputFolder, stop) =>
+      lanes.use(stop, (lane, signal) =>
+        attempts(lane, resolve(inputPath), join(resolve(outputFolder), newId()), signal),
+      ),
+    close: () => lanes.close(),
+  };
+}
