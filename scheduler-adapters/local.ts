@@ -5,10 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { newId } from "../common/ids.js";
 import type { AdapterContext, PilotRequest, PilotStatus, SchedulerAdapter } from "./adapter.js";
-import { CREDENTIALS, endReason, expandVariables } from "./pilot-facts.js";
-
-/** How long a pilot has to hand in its work before it is killed. */
-const LEAVE_SECONDS = 5;
+import { CREDENTIALS, endReason, expandVariables, LEAVE_SECONDS, PILOT_VARIABLES } from "./pilot-facts.js";
 
 /** Kept in a file beside the ticket, so that another process can end the pilot. */
 interface PilotRecord {
@@ -89,7 +86,7 @@ export class LocalAdapter implements SchedulerAdapter {
       reject: false,
       stdio: ["ignore", log.fd as 1, log.fd as 2],
       env: {
-        ...Object.fromEntries(CREDENTIALS.map((name) => [name, undefined])),
+        ...Object.fromEntries([...CREDENTIALS, ...PILOT_VARIABLES].map((name) => [name, undefined])),
         PAIRGRID_JOB: job,
         PAIRGRID_CORES: (request.cores ?? pool.cores)?.toString(),
         PAIRGRID_SCRATCH: scratch,

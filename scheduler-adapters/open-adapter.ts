@@ -12,6 +12,17 @@ export async function openAdapter(context: AdapterContext): Promise<SchedulerAda
   switch (context.pool.adapter) {
     case "local":
       return new LocalAdapter(context);
+    case "ssh": {
+      const { SshAdapter } = await import("./ssh.js");
+      return new SshAdapter(context);
+    }
+    case "slurm":
+    case "htcondor": {
+      const { BatchAdapter } = await import("./batch/batch-adapter.js");
+      const { openBatchSystem } = await import("./batch/open-batch.js");
+      const { site, system } = await openBatchSystem(context);
+      return new BatchAdapter(context.pool, site, system);
+    }
     default:
       return openModule(context);
   }

@@ -3,6 +3,14 @@ import { homedir } from "node:os";
 /** Variables that never reach a pilot: workers get no database credentials. */
 export const CREDENTIALS = ["PAIRGRID_DATABASE_URL", "PGPASSWORD", "PGPASSFILE"];
 
+/** What an adapter tells a pilot. A pilot must not inherit them from a master that is itself in a job. */
+export const PILOT_VARIABLES = ["JOB", "CORES", "SCRATCH", "DEADLINE", "MASTER", "PARENT_PID"].map(
+  (name) => `PAIRGRID_${name}`,
+);
+
+/** How long a cancelled pilot has to hand in its work, where no scheduler decides that. */
+export const LEAVE_SECONDS = 5;
+
 /** How much of the end of a pilot's output goes into a reason. */
 export const TAIL_BYTES = 2000;
 

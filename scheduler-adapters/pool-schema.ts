@@ -1,3 +1,4 @@
+import { split } from "shlex";
 import { z } from "zod";
 import { messageOf } from "../common/errors.js";
 import { parseBytes, parseSeconds } from "../common/units.js";
@@ -48,11 +49,6 @@ function parsePorts(text: string): { from: number; to: number } {
   return { from, to };
 }
 
-/** Splits at spaces, except within quotes. */
-function words(text: string): string[] {
-  return (text.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2"));
-}
-
 const duration = parsedBy((text) => parseSeconds(text, ""), 'write it like "30s"');
 
 export const poolSchema = z
@@ -75,7 +71,10 @@ export const poolSchema = z
     scratch: line,
     node: z.union([line, z.literal(false)], "must be the path of a Node program, or false"),
     via: target,
-    ssh_command: z.union([line.transform(words), z.array(line).min(1)], 'must be a command, such as "ssh"'),
+    ssh_command: z.union(
+      [parsedBy(split, "check its quotes"), z.array(line).min(1)],
+      'must be a command, such as "ssh"',
+    ),
     staging: line,
     hosts: listOf(target),
     partition: line,

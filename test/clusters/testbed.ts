@@ -9,7 +9,8 @@ export async function startTestbed(...services) {
   const [program, ...args] = services.flatMap((service) => [packagePath("scripts", "testbed"), service, "--"]);
   const child = execa(program, [...args, process.execPath, "-e", report]);
   let line = "";
-  while (!line.endsWith("\n")) line += await Promise.race([once(child.stdout, "data"), child]);
+  while (!line.endsWith("\n"))
+    line += await Promise.race([once(child.stdout, "data").then(String), child.then(() => "\n")]);
   return {
     env: JSON.parse(line),
     async stop() {

@@ -1,0 +1,49 @@
+import type { PilotStatus } from "../adapter.js";
+import type { ScriptParts } from "../remote/pilot-script.js";
+
+export interface BatchJob {
+  /** Shared by all the jobs of a tag. */
+  name: string;
+  /** On the submit host. A job's output goes to `<id>.log` in it. */
+  folder: string;
+  /** The folder within that one which holds the job's files. */
+  files: string;
+  /** The name of the script among those files. */
+  script: string;
+  count: number;
+  cores?: number;
+  /** A master sees the submit host's files and can submit jobs. A pilot needs neither. */
+  role: "pilot" | "master";
+}
+
+export interface QueueEntry extends PilotStatus {
+  /** Output that the job sent by way of the scheduler. */
+  output?: string;
+}
+
+/** The commands of one scheduler. */
+export interface BatchSystem {
+  scriptParts(job: BatchJob): Promise<ScriptParts>;
+  /** The submit command or file. */
+  describe(job: BatchJob): string;
+  /** Makes one attempt, and rejects with a `Refusal`. */
+  submit(job: BatchJob): Promise<string[]>;
+  /** Every job of this name that the scheduler still knows. `folder` is theirs. */
+  list(name: string, folder: string): Promise<QueueEntry[]>;
+  cancelCommand(name: string, jobs?: string[]): string[];
+}
+
+/**
+ * `limit`: too many jobs are queued. `size`: fewer at once may be taken. `unknown`: the jobs may have been queued all
+ * the same. `invalid`: the request itself is refused.
+ */
+export type RefusalKind = "limit" | "size" | "unknown" | "invalid";
+
+export class Refusal extends Error {
+  constructor(
+    readonly kind: RefusalKind,
+    message: string,
+  ) {
+    super(message);
+  }
+}

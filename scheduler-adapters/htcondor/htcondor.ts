@@ -1,0 +1,134 @@
+import { join } from "node:path/posix";
+import { z } from "zod";
+import { formatBytes, formatCount } from "../../common/units.js";
+import { type BatchJob, type BatchSystem, type QueueEntry, Refusal } from "../batch/batch-system.js";
+import { complaintOf, type SubmitHost } from "../batch/submit-host.js";
+import type { Pool } from "../pool.js";
+import type { ScriptParts } from "../remote/pilot-script.js";
+import { submitFile } from "./submit-file.js";
+
+const STATUS = { idle: 1, completed: 4, held: 5 };
+const SPOOLING_INPUT = 16;
+/** How long an answer to whether any machine suits is believed. */
+const SURVEY_SECONDS = 300;
+
+const jobAd = z.object({
+  ClusterId: z.int(),
+  ProcId: z.int(),
+  JobStatus: z.int(),
+  HoldReason: z.string().nullish(),
+  HoldReasonCode: z.int().nullish(),
+  LastRejMatchReason: z.string().nullish(),
+  RequestCpus: z.number().catch(1),
+});
+type JobAd = z.infer<typeof jobAd>;
+
+export class HTCondor implements BatchSystem {
+  readonly #surveys = new Map<number, { at: number; objection?: string }>();
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly site: SubmitHost,
+  ) {}
+
+  async scriptParts(job: BatchJob): Promise<ScriptParts> {
+    const prologue = `exec >&2
+# A job starts with no PATH and no HOME.
+export PATH=\${PATH:-/usr/local/bin:/usr/bin:/bin} HOME=\${HOME:-$PWD}
+PAIRGRID_JOB=$1
+pilot_slot=$(sed -n 's/^Cpus = //p' "$_CONDOR_MACHINE_AD" 2>/dev/null)
+[[ $pilot_slot =~ ^[0-9]+$ ]] && PAIRGRID_CORES=$pilot_slot
+pilot_files=$PWD pilot_node=$PWD/node
+pilot_end() { (($1 == 0)) || echo "exit status $1 on $HOSTNAME"; }`;
+    return { prologue, cores: job.cores ?? 1, scratch: '"$PWD"' };
+  }
+
+  describe(job: BatchJob): string {
+    return `${this.#submitCommand(job).join(" ")} <<'END'\n${submitFile(this.pool, job)}END`;
+  }
+
+  async submit(job: BatchJob): Promise<string[]> {
+    const input = submitFile(this.pool, job);
+    // Nothing tells beforehand whether a machine has Node, so it travels with every pilot.
+    const node = job.role === "pilot" && (await this.site.staging.shipNode());
+    if (node) await this.site.output(["ln", "-sf", node, join(job.folder, job.files, "node")]);
+    const result = await this.site.run(this.#submitCommand(job), { folder: job.folder, input });
+    const [, cluster, first, last] = /^(\d+)\.(\d+) - \d+\.(\d+)\s*$/m.exec(result.stdout) ?? [];
+    if (result.exitCode === 0 && cluster) {
+      return Array.from({ length: Number(last) - Number(first) + 1 }, (_, at) => `${cluster}.${Number(first) + at}`);
+    }
+    if (result.exitCode === 0) throw new Refusal("unknown", `condor_submit printed no job id: ${result.stdout.trim()}`);
+    const complaint = complaintOf(result);
+    if (/MAX_JOBS_/.test(complaint)) throw new Refusal("limit", complaint);
+    const unsure = result.exitCode === undefined || /Failed to connect|Can't find address|timed out/i.test(complaint);
+    throw new Refusal(unsure ? "unknown" : "invalid", complaint);
+  }
+
+  async list(name: string): Promise<QueueEntry[]> {
+    const attributes = Object.keys(jobAd.shape).join(",");
+    const stdout = await this.site.output(["condor_q", ...select(name), "-json", "-attributes", attributes]);
+    // With no job it prints nothing, and a site may print a banner.
+    const ads = z.array(jobAd).parse(JSON.parse(/^\[$.*^\]$/ms.exec(stdout)?.[0] ?? "[]"));
+    const entries: QueueEntry[] = [];
+    for (const ad of ads) entries.push(await this.#entryOf(ad));
+    return entries;
+  }
+
+  cancelCommand(name: string, jobs?: string[]): string[] {
+    return ["condor_rm", ...(jobs ?? select(name))];
+  }
+
+  #submitCommand(job: BatchJob): string[] {
+    return ["condor_submit", "-terse", ...(this.pool.spool && job.role === "pilot" ? ["-spool"] : [])];
+  }
+
+  async #entryOf(ad: JobAd): Promise<QueueEntry> {
+    const job = `${ad.ClusterId}.${ad.ProcId}`;
+    switch (ad.JobStatus) {
+      case STATUS.idle: {
+        const objection = ad.LastRejMatchReason && (await this.#survey(ad.RequestCpus));
+        return { job, state: objection ? "stuck" : "queued", reason: objection || ad.LastRejMatchReason?.trim() };
+      }
+      case STATUS.held:
+        if (ad.HoldReasonCode === SPOOLING_INPUT) return { job, state: "queued" };
+        return { job, state: "stuck", reason: `held: ${ad.HoldReason ?? "no reason is given"}` };
+      case STATUS.completed:
+        // A spooled job stays in the queue, with its output, until both are taken away.
+        if (this.pool.spool) {
+          await this.site.run(["condor_transfer_data", job]);
+          await this.site.run(["condor_rm", job]);
+        }
+        return { job, state: "ended" };
+      default:
+        return { job, state: "running" };
+    }
+  }
+
+  /** A job that can never match idles like one that waits its turn. They differ in whether any machine, emptied, suits. */
+  async #survey(cores: number): Promise<string | undefined> {
+    const known = this.#surveys.get(cores);
+    if (known && Date.now() - known.at < SURVEY_SECONDS * 1000) return known.objection;
+    const { memoryBytes = 0, requirements, gpus } = this.pool;
+    const wishes = [
+      `TotalSlotCpus >= ${cores}`,
+      `TotalSlotMemory >= ${Math.ceil(memoryBytes / 2 ** 20)}`,
+      // Here the machine is MY, and the job's own attributes are not known.
+      ...(requirements && !/\bMY\.|\bRequest/i.test(requirements) ? [requirements.replace(/\bTARGET\./gi, "")] : []),
+      ...(gpus ? [`TotalGpus >= ${gpus.replace(/.*:/, "")}`] : []),
+    ];
+    const suits = `(${wishes.map((wish) => `(${wish})`).join(" && ")}) =?= true`;
+    const { stdout } = await this.site.run(["condor_status", "-af", suits]);
+    const answers = stdout.match(/^(true|false)$/gm) ?? [];
+    const wanted = [formatCount(cores, "core"), memoryBytes && formatBytes(memoryBytes), gpus && "GPUs", requirements];
+    const objection =
+      answers.length > 0 && !answers.some((answer) => answer === "true")
+        ? `no machine in the pool offers ${wanted.filter(Boolean).join(" and ")}`
+        : undefined;
+    this.#surveys.set(cores, { at: Date.now(), objection });
+    return objection;
+  }
+}
+
+function select(name: string): string[] {
+  return ["-constraint", `PairgridTag == "${name}"`];
+}

@@ -1,0 +1,78 @@
+import { failure } from "../../common/errors.js";
+import type { Pool } from "../pool.js";
+import { ANY_ADDRESS, addressesOf, type Network } from "./addresses.js";
+import { keepOpen, type Lasting, startService } from "./keep-open.js";
+import { COMMAND_SECONDS, type Staging } from "./staging.js";
+
+const BEAT_SECONDS = 10;
+
+/**
+ * Runs on the login node, under whatever Node is there. It ends when its input ends or falls silent, since after a
+ * partition sshd may take hours to notice, and the next relay needs the port.
+ */
+const RELAY = `
+var net = require("net"), os = require("os"), args = process.argv.slice(1), port = +args[2], silence;
+var server = net.createServer(function (outer) {
+  var inner = net.connect(+args[0], "127.0.0.1");
+  [[outer, inner], [inner, outer]].forEach(function (way) {
+    way[0].setNoDelay(true);
+    way[0].on("error", function () { way[1].destroy(); }).pipe(way[1]);
+  });
+});
+server.on("error", function (error) {
+  if (server.listening) return;
+  if (error.code === "EADDRINUSE" && port < +args[3]) return server.listen(++port, args[1]);
+  console.error(error.message);
+  process.exit(1);
+});
+server.on("listening", function () {
+  var network = { name: os.hostname(), interfaces: os.networkInterfaces() };
+  console.log("ready" + JSON.stringify({ port: server.address().port, network: network }));
+});
+server.listen(port, args[1]);
+process.stdin.on("end", process.exit).on("data", function () {
+  clearTimeout(silence);
+  silence = setTimeout(process.exit, ${BEAT_SECONDS * 6000});
+});`.replace(/\s+/g, " ");
+
+export interface Tunnel {
+  addresses: string[];
+  close(): Promise<void>;
+}
+
+/**
+ * Lets the nodes behind a login node reach a port of this machine. By default sshd opens a tunnel on its loopback
+ * only, so a relay there listens for the nodes. After a cut, both come back on the same port.
+ */
+export async function openTunnel(staging: Staging, pool: Pool, port: number): Promise<Tunnel> {
+  const { host } = staging;
+  const own = await host.run(["node", "-e", ""], { timeoutSeconds: COMMAND_SECONDS });
+  const node = own.exitCode === 0 ? "node" : await staging.shipNode();
+  if (!node) throw failure(`${host.name} has no Node for the tunnel's relay`, "Remove node = false from the pool.");
+  let { from, to } = pool.ports ?? { from: 0, to: 0 };
+  let addresses: string[] = [];
+  const { close } = await keepOpen(async (): Promise<Lasting> => {
+    const forward = await host.forward(port);
+    const args = [forward.port, pool.listen ?? ANY_ADDRESS, from, to].map(String);
+    const { command, said } = await startService(host, "the tunnel's relay", [node, "-e", RELAY, ...args]).catch(
+      async (error: unknown) => {
+        await forward.close();
+        throw error;
+      },
+    );
+    const relay = JSON.parse(said) as { port: number; network: Network };
+    from = to = relay.port;
+    addresses = addressesOf(pool, relay.port, relay.network);
+    command.stdin.write("\n");
+    const beat = setInterval(() => command.stdin.write("\n"), BEAT_SECONDS * 1000);
+    return {
+      ended: Promise.race([forward.ended, command.exit]),
+      async close() {
+        clearInterval(beat);
+        command.abandon();
+        await forward.close();
+      },
+    };
+  });
+  return { addresses, close };
+}

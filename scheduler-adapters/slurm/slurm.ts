@@ -1,0 +1,126 @@
+import { join } from "node:path/posix";
+import pLimit from "p-limit";
+import { messageOf } from "../../common/errors.js";
+import { commandLine, quote } from "../../hosts/shell.js";
+import { type BatchJob, type BatchSystem, type QueueEntry, Refusal, type RefusalKind } from "../batch/batch-system.js";
+import { complaintOf, type SubmitHost } from "../batch/submit-host.js";
+import type { Pool } from "../pool.js";
+import type { ScriptParts } from "../remote/pilot-script.js";
+import { clusterOptions, sbatchOptions } from "./sbatch-options.js";
+import { parseQueue, SQUEUE_FORMAT } from "./squeue.js";
+
+/** A node that cannot see the staging folder speaks to the adapter through its job's comment, and is sent files by sbcast. */
+const WANTS = /^pairgrid wants (files|node) from ([a-z\d]+) in (\/.*)$/;
+const SAYS = "pairgrid says ";
+const NODE_WAIT_SECONDS = 900;
+
+const REFUSALS: [RegExp, RefusalKind][] = [
+  [/MaxSubmit|GrpSubmit/, "limit"],
+  // The second covers limits on size and time as well as on numbers.
+  [/Invalid job array specification|violates accounting\/QOS policy/, "size"],
+  [/Socket timed out|Zero Bytes were transmitted|Unable to contact|temporarily unavailable/i, "unknown"],
+];
+
+export class Slurm implements BatchSystem {
+  readonly #clusters: string[];
+  readonly #deliveries = pLimit(4);
+  /** The wishes that are granted or under way. */
+  readonly #granted = new Set<string>();
+  readonly #undelivered = new Map<string, string>();
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly site: SubmitHost,
+  ) {
+    this.#clusters = clusterOptions(pool);
+  }
+
+  async scriptParts(job: BatchJob): Promise<ScriptParts> {
+    const node = await this.site.staging.nodePath();
+    const patience = Math.ceil((this.pool.graceSeconds ?? 120) + 3 * (this.pool.pollSeconds ?? 10));
+    const prologue = `PAIRGRID_JOB=\${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}\${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}
+PAIRGRID_CORES=\${SLURM_CPUS_ON_NODE:-$PAIRGRID_CORES}
+pilot_limit=\${SLURM_JOB_END_TIME:-$(SLURM_TIME_FORMAT=%s squeue -h -j "$PAIRGRID_JOB" -o %e 2>/dev/null)}
+[[ $pilot_limit =~ ^[0-9]+$ ]] && PAIRGRID_DEADLINE=$pilot_limit
+pilot_files=${quote(join(job.folder, job.files))}
+pilot_node=${quote(node ?? "")}
+pilot_log=
+if [ -w "$pilot_files" ]; then exec >>"$pilot_files/../$PAIRGRID_JOB.log" 2>&1; else pilot_log=unshared; fi
+pilot_begin() { [ -z "$pilot_log" ] || exec >>"$pilot_scratch/log" 2>&1; }
+pilot_tell() { scontrol update "JobId=$PAIRGRID_JOB" "Comment=$1"; }
+pilot_fetch() {
+  local until=$((SECONDS + ${patience}))
+  if [ "$1" = node ]; then [ -n "$pilot_node" ] || return; until=$((SECONDS + ${NODE_WAIT_SECONDS})); fi
+  pilot_tell "pairgrid wants $1 from ${job.files} in $pilot_scratch" || return
+  until [ -e "$pilot_scratch/$1.sent" ]; do ((SECONDS < until)) && sleep 0.5 || return; done
+  if [ "$1" = node ]; then pilot_node=$pilot_scratch/node; else pilot_files=$pilot_scratch; fi
+}
+pilot_end() {
+  (($1)) || return
+  echo "exit status $1" >&2
+  [ -z "$pilot_log" ] ||
+    pilot_tell "${SAYS}$({ tail -c 900 "$pilot_scratch/log" || echo "$pilot_failure"; } | tr -s '\\0-\\37' ' ')"
+}`;
+    return { prologue, cores: job.cores, scratch: '"${SLURM_TMPDIR:-${TMPDIR:-/tmp}}"' };
+  }
+
+  describe(job: BatchJob): string {
+    return commandLine(this.#sbatch(job));
+  }
+
+  async submit(job: BatchJob): Promise<string[]> {
+    const result = await this.site.run(this.#sbatch(job), { folder: job.folder });
+    // A whole line, since wrappers and banners print numbers too.
+    const id = [...result.stdout.matchAll(/^(?:Submitted batch job )?(\d+)(?:;\S+| on cluster \S+)?\s*$/gm)].at(
+      -1,
+    )?.[1];
+    if (result.exitCode === 0 && id) {
+      return job.count > 1 ? Array.from({ length: job.count }, (_, task) => `${id}_${task}`) : [id];
+    }
+    if (result.exitCode === 0) throw new Refusal("unknown", `sbatch printed no job id: ${result.stdout.trim()}`);
+    const kind = REFUSALS.find(([pattern]) => pattern.test(result.stderr))?.[1];
+    throw new Refusal(result.exitCode === undefined ? "unknown" : (kind ?? "invalid"), complaintOf(result));
+  }
+
+  async list(name: string, folder: string): Promise<QueueEntry[]> {
+    // By name, because squeue fails on an id that it has forgotten.
+    const options = ["--noheader", "--all", "--array", "--states=all", `--format=${SQUEUE_FORMAT}`];
+    const entries = parseQueue(await this.site.output(["squeue", ...this.#select(name), ...options]));
+    return entries.map(({ comment, ...entry }) => {
+      if (entry.state === "running") this.#grant(entry.job, comment, folder);
+      const said = comment.startsWith(SAYS) ? comment.slice(SAYS.length) : "";
+      return { ...entry, output: `${said} ${this.#undelivered.get(entry.job) ?? ""}` };
+    });
+  }
+
+  cancelCommand(name: string, jobs?: string[]): string[] {
+    return ["scancel", "--quiet", ...(jobs ? [...this.#clusters, ...jobs] : this.#select(name))];
+  }
+
+  #select(name: string): string[] {
+    return [...this.#clusters, `--user=${this.site.user}`, `--name=${name}`];
+  }
+
+  #sbatch(job: BatchJob): string[] {
+    return ["sbatch", ...sbatchOptions(this.pool, job), join(job.files, job.script)];
+  }
+
+  /** A wish names the pilot's own scratch folder, so a job that is requeued makes a new one. */
+  #grant(job: string, wish: string, folder: string): void {
+    const [, what, files, scratch] = WANTS.exec(wish) ?? [];
+    if (!what || this.#granted.has(wish)) return;
+    this.#granted.add(wish);
+    const staged = (name: string): string => join(folder, files, name);
+    const send = (source: string, name: string): Promise<string> =>
+      this.site.output(["sbcast", "--force", "--preserve", `--jobid=${job}`, source, join(scratch, name)]);
+    this.#deliveries(async () => {
+      if (what === "node") await send((await this.site.staging.shipNode()) ?? "", "node");
+      else for (const name of ["bundle.tar.gz", "ticket"]) await send(staged(name), name);
+      await send(staged("pilot.sh"), `${what}.sent`);
+      this.#undelivered.delete(job);
+    }).catch((error: unknown) => {
+      this.#undelivered.set(job, messageOf(error));
+      this.#granted.delete(wish);
+    });
+  }
+}

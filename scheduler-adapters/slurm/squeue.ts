@@ -1,0 +1,34 @@
+import type { QueueEntry } from "../batch/batch-system.js";
+
+/** The comment is last, as it may hold anything. */
+export const SQUEUE_FORMAT = "%i|%T|%N|%r|%k";
+
+const ENDED = /^(BOOT_FAIL|CANCELLED|COMPLETED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|REVOKED|TIMEOUT)$/;
+const WAITING = /^(PENDING|CONFIGURING|REQUEUED|REQUEUE_FED)$/;
+const HELD = /^(REQUEUE_HOLD|RESV_DEL_HOLD|SPECIAL_EXIT)$/;
+/** Reasons that no amount of waiting removes. */
+const HOPELESS =
+  /held|JobHold|^Partition(Config|NodeLimit|TimeLimit)|^BadConstraints|^Invalid|NotAllowed|NeverSatisfied|PerJob|PerNode|^QOSMin|^MaxMemPerLimit/i;
+
+export interface SlurmEntry extends QueueEntry {
+  comment: string;
+}
+
+/** Only whole lines of the expected shape count, since sites add banners. */
+export function parseQueue(stdout: string): SlurmEntry[] {
+  const lines = stdout.matchAll(/^(\d+(?:_\d+)?)\|([A-Z_]+)\|([^|\n]*)\|([^|\n]*)\|(.*)$/gm);
+  return [...lines].map(([, job, state, node, why, comment]) => {
+    const reason = why === "None" ? undefined : why;
+    if (ENDED.test(state)) {
+      return {
+        job,
+        comment,
+        state: "ended",
+        reason: `${state}${node && ` on ${node}`}${reason ? ` (${reason})` : ""}`,
+      };
+    }
+    if (HELD.test(state)) return { job, comment, state: "stuck", reason: reason ?? state };
+    if (WAITING.test(state)) return { job, comment, state: HOPELESS.test(why) ? "stuck" : "queued", reason };
+    return { job, comment, state: "running" };
+  });
+}

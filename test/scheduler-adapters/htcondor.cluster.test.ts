@@ -1,0 +1,57 @@
+import { execa } from "execa";
+import { describe, expect, it } from "vitest";
+import { useTestbed } from "../clusters/testbed.js";
+import { awkwardFolder, conform, programs, rig, testbedPool } from "./rig.js";
+
+useTestbed("htcondor", "ssh");
+const pool = (changes = {}) => testbedPool("htcondor", changes);
+
+describe("conformance", () => {
+  it("holds", async () => expect(await conform(pool())).toHaveLength(10));
+
+  it("holds with spooling, through a login node", async () => {
+    const relay = { via: "login", listen: "127.0.0.2", advertise: "127.0.0.2", staging: awkwardFolder() };
+    expect(await conform(pool({ ...relay, spool: true }))).toHaveLength(10);
+  });
+});
+
+describe("a pilot", () => {
+  it("brings Node, gets its slot's cores, and keeps users' text and its ticket out of harm's way", async () => {
+    const requirements = 'Machine =!= "$(Cluster) $ENV(HOME)"';
+    const setup = `PATH=${programs({ node: "exit 1" })}:$PATH`;
+    const { secret, submit, arrival } = await rig(pool({ cores: 3, memory: "1.5G", requirements, setup }));
+    const [job] = await submit();
+    const pilot = await arrival();
+    expect(pilot.cores).toBe("3");
+    expect(pilot.node).toMatch(/execute\/dir_\d+\/node$/);
+    const { stdout } = await execa("condor_q", [job, "-long"]);
+    expect(stdout).toContain('"$(Cluster) $ENV(HOME)"');
+    expect(stdout).toContain("RequestMemory = 1536");
+    expect(stdout).not.toContain(secret);
+    expect(stdout).not.toContain(process.env.PAIRGRID_CONFIG);
+  });
+
+  it("that only waits for a busy machine is not called stuck", async () => {
+    const { adapter, tag, submit, arrival } = await rig(pool({ cores: 3 }));
+    await submit(2);
+    await arrival();
+    const waiting = async () => (await adapter.poll(tag)).find((job) => job.reason);
+    await expect.poll(waiting, { timeout: 120_000 }).toMatchObject({ state: "queued", reason: "no match found" });
+  });
+});
+
+describe("trouble", () => {
+  it.each([
+    [{ memory: "100G" }, "no machine in the pool offers 1 core and 100 GB"],
+    [{ requirements: "TARGET.HasUnicorn" }, "no machine in the pool offers 1 core and TARGET.HasUnicorn"],
+    [{ extra: "transfer_input_files = absent" }, /^held: Transfer input files failure/],
+  ])("a pilot with %j is stuck", async (changes, reason) => {
+    const { submit, sees } = await rig(pool(changes));
+    await submit();
+    expect((await sees("stuck")).reason).toMatch(reason);
+  });
+
+  it("a refusal is passed on", async () => {
+    await expect((await rig(pool({ requirements: "Memory >" }))).submit()).rejects.toThrow(/Parse error/);
+  });
+});

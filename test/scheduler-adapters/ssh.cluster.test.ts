@@ -1,0 +1,68 @@
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { text } from "node:stream/consumers";
+import { execa } from "execa";
+import { expect, it, onTestFinished, vi } from "vitest";
+import { openHost } from "../../hosts/host.js";
+import { Staging } from "../../scheduler-adapters/remote/staging.js";
+import { openTunnel } from "../../scheduler-adapters/remote/tunnel.js";
+import { useTestbed } from "../clusters/testbed.js";
+import { awkwardFolder, conform, PATIENTLY, programs, rig, testbedPool } from "./rig.js";
+
+useTestbed("ssh");
+const pool = (changes = {}) => testbedPool("ssh", changes);
+
+it.each([[undefined], ["ssh"]])("conforms, by its tunnels alone (ssh_command %s)", async (ssh_command) => {
+  const staging = awkwardFolder();
+  // The master binds 127.0.0.1, so nothing answers at the address it gives out.
+  expect(await conform(pool({ ssh_command, staging, advertise: "127.0.0.2" }))).toHaveLength(10);
+  expect(readdirSync(staging)).toEqual([]);
+});
+
+it("ships Node to a host that has none", async () => {
+  const staging = awkwardFolder();
+  const { submit, arrival } = await rig(pool({ staging, setup: `PATH=${programs({ node: "exit 1" })}:$PATH` }));
+  await submit();
+  const { node } = await arrival();
+  expect(node.startsWith(staging)).toBe(true);
+  expect(readFileSync(node).equals(readFileSync(process.execPath))).toBe(true);
+});
+
+it("a cut connection ends the pilot and its scratch folder, and the host is used again", async () => {
+  const { submit, arrival, sees } = await rig(pool({ hosts: ["node1"] }));
+  await submit();
+  const pilot = await arrival();
+  expect(await submit()).toEqual([]);
+  await execa("testbed-cut-ssh");
+  expect((await sees("ended")).reason).toBe("node1: the connection was lost");
+  await vi.waitUntil(() => !pilot.connected && !existsSync(pilot.scratch), PATIENTLY);
+  await submit();
+  await arrival(2);
+});
+
+it("a host that refuses is named, and rests while another works", async () => {
+  const { submit, sees, pilots } = await rig(pool({ hosts: ["nobody-at-all@node1", "node2"] }));
+  await submit(2);
+  expect((await sees("ended")).reason).toContain("nobody-at-all@127.0.0.1 refused the login");
+  expect(await submit()).toEqual([]);
+  await vi.waitUntil(() => pilots.length === 1, PATIENTLY);
+});
+
+it("a login node's tunnel keeps to the pool's ports, and comes back there after a cut", async () => {
+  const server = createServer((socket) => socket.end("master"));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const settings = pool({ listen: "127.0.0.2", advertise: "127.0.0.2", ports: "9400-9450" });
+  const host = await openHost("login");
+  const tunnel = await openTunnel(await Staging.open(host, settings, ""), settings, server.address().port);
+  onTestFinished(async () => {
+    await tunnel.close();
+    await host.close();
+    server.close();
+  });
+  expect(tunnel.addresses).toEqual([expect.stringMatching(/^127\.0\.0\.2:94[0-5]\d$/)]);
+  const answer = () => text(connect(Number(tunnel.addresses[0].split(":")[1]), "127.0.0.2"));
+  expect(await answer()).toBe("master");
+  await execa("testbed-cut-ssh");
+  await expect.poll(answer, PATIENTLY).toBe("master");
+});
