@@ -6,7 +6,7 @@ import type { Client, ClientChannel } from "ssh2";
 import { failure, messageOf } from "../common/errors.js";
 import { askOnTerminal } from "./ask.js";
 import { connectPatiently } from "./connect-patiently.js";
-import type { Ask, Exit, Forward, RunningCommand, Transport } from "./contract.js";
+import type { Exit, Forward, HostOptions, RunningCommand, Transport } from "./contract.js";
 import { afterGreeting, remoteLine } from "./shell.js";
 import { readSshConfig, type SshConfig } from "./ssh-config.js";
 import { logIn } from "./ssh-login.js";
@@ -14,9 +14,9 @@ import { logIn } from "./ssh-login.js";
 /** How long a command waits for one of the connection's sessions to come free. */
 const SESSION_WAIT_SECONDS = 120;
 
-export async function openNodeSsh(target: string, configFile?: string, ask: Ask = askOnTerminal): Promise<Transport> {
-  const transport = new NodeSshTransport(target, await readSshConfig(target, configFile), ask);
-  await transport.client();
+export async function openNodeSsh(target: string, options: HostOptions): Promise<Transport> {
+  const transport = new NodeSshTransport(target, await readSshConfig(target, options.configFile), options);
+  await transport.client(options.signal);
   return transport;
 }
 
@@ -28,13 +28,13 @@ class NodeSshTransport implements Transport {
   constructor(
     readonly name: string,
     private readonly config: SshConfig,
-    private readonly ask: Ask,
+    private readonly options: HostOptions,
   ) {}
 
-  client(): Promise<Client> {
+  client(signal?: AbortSignal): Promise<Client> {
     if (this.#closed) return Promise.reject(failure(`the connection to ${this.name} is closed`));
     if (!this.#client) {
-      const client = this.#connect();
+      const client = this.#connect(signal);
       const forget = (): void => {
         if (this.#client === client) this.#client = undefined;
       };
@@ -95,9 +95,9 @@ class NodeSshTransport implements Transport {
     setTimeout(() => client?.destroy(), 2000).unref();
   }
 
-  #connect(): Promise<Client> {
-    return connectPatiently(this.name, async () => {
-      const { connection } = await logIn(this.config, this.ask);
+  #connect(signal?: AbortSignal): Promise<Client> {
+    return connectPatiently(this.name, { ...this.options, signal }, async () => {
+      const { connection } = await logIn(this.config, this.options.ask ?? askOnTerminal, signal);
       if (!connection) throw new Error("the connection was lost");
       return connection;
     });

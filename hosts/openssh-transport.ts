@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
 import { failure, messageOf } from "../common/errors.js";
 import { connectPatiently } from "./connect-patiently.js";
-import type { Forward, RunningCommand, Transport } from "./contract.js";
+import type { Forward, HostOptions, RunningCommand, Transport } from "./contract.js";
 import { startHere } from "./local-transport.js";
 import { afterGreeting, remoteLine } from "./shell.js";
 import { targetArguments } from "./ssh-target.js";
@@ -14,8 +14,8 @@ const SSH_FAILED = 255;
 const OPTIONS = ["-T", "-o", "ServerAliveInterval=15", "-o", "ConnectTimeout=30", "-o", "BatchMode=yes"];
 
 /** Every command is a run of the user's own `ssh`, which shares an open connection if it is set up to. */
-export async function openOpenSsh(target: string, sshCommand: string[], configFile?: string): Promise<Transport> {
-  const destination = targetArguments(target, sshCommand.includes("-F") ? undefined : configFile);
+export async function openOpenSsh(target: string, sshCommand: string[], settings: HostOptions): Promise<Transport> {
+  const destination = targetArguments(target, sshCommand.includes("-F") ? undefined : settings.configFile);
   const commands = new Set<RunningCommand>();
   const ssh = (options: string[], line: string[] = []): RunningCommand => {
     const command = startHere([...sshCommand, ...OPTIONS, ...options, ...destination, ...line], true);
@@ -24,11 +24,12 @@ export async function openOpenSsh(target: string, sshCommand: string[], configFi
     return command;
   };
   /** Resolves once the command has started on the host. */
-  const start = (argv: string[], options: string[] = []): Promise<RunningCommand> =>
-    connectPatiently(target, async () => {
+  const start = (argv: string[], options: string[] = [], signal?: AbortSignal): Promise<RunningCommand> =>
+    connectPatiently(target, { ...settings, signal }, async () => {
       const command = ssh(options, [remoteLine(argv)]);
       const stdout = afterGreeting(command.stdout);
-      const started = once(stdout, "started").then(() => true);
+      const started = once(stdout, "started", { signal }).then(() => true);
+      started.catch(() => command.abandon());
       if (await Promise.race([started, command.exit.then(() => setImmediate(false))])) {
         return { ...command, stdout, exit: command.exit.then((exit) => (exit.exitCode === SSH_FAILED ? {} : exit)) };
       }
@@ -40,7 +41,7 @@ export async function openOpenSsh(target: string, sshCommand: string[], configFi
       );
     });
 
-  const first = await start(["true"]);
+  const first = await start(["true"], [], settings.signal);
   first.stdin.end();
   await first.exit;
 

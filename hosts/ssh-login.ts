@@ -1,3 +1,4 @@
+import { addAbortListener } from "node:events";
 import { readFile } from "node:fs/promises";
 import { Duplex } from "node:stream";
 import { NodeSSH } from "node-ssh";
@@ -12,7 +13,7 @@ import type { SshConfig } from "./ssh-config.js";
 const ANSWER_SECONDS = 300;
 
 /** One attempt to connect and log in. Errors that another attempt cannot cure are PairgridErrors. */
-export async function logIn(config: SshConfig, ask: Ask): Promise<NodeSSH> {
+export async function logIn(config: SshConfig, ask: Ask, signal?: AbortSignal): Promise<NodeSSH> {
   const known = await knownKeys(config);
   const algorithms = algorithmsOf(known) as ServerHostKeyAlgorithm[];
   const proxy = config.proxy ? startHere(["sh", "-c", `exec ${config.proxy}`], false) : undefined;
@@ -22,9 +23,12 @@ export async function logIn(config: SshConfig, ask: Ask): Promise<NodeSSH> {
   });
   const ssh = new NodeSSH();
   let objection: PairgridError | undefined;
+  let client = ssh.connection;
+  let aborted: Disposable | undefined;
   let silence: NodeJS.Timeout | undefined;
   try {
     await new Promise<unknown>((resolve, reject) => {
+      aborted = signal && addAbortListener(signal, () => reject(signal.reason));
       // A proxy may have questions of its own for the user.
       const patience = proxy && !config.batchMode ? ANSWER_SECONDS : config.connectSeconds;
       silence = setTimeout(() => reject(failure(`${config.knownAs} did not answer in ${patience}s`)), patience * 1000);
@@ -48,7 +52,7 @@ export async function logIn(config: SshConfig, ask: Ask): Promise<NodeSSH> {
           authHandler: authentication(config, config.batchMode ? async () => undefined : ask),
         })
         .then(resolve, reject);
-      const client = ssh.connection;
+      client = ssh.connection;
       // An agent that cannot be reached is reported as an error, though the next method may yet succeed.
       client?.removeAllListeners("error").on("error", (error) => error.level !== "agent" && reject(error));
       client?.once("close", () => proxy?.abandon());
@@ -56,7 +60,7 @@ export async function logIn(config: SshConfig, ask: Ask): Promise<NodeSSH> {
     ssh.connection?.setNoDelay(true);
     return ssh;
   } catch (error) {
-    ssh.connection?.destroy();
+    client?.destroy();
     proxy?.abandon();
     if (objection) throw objection;
     if (error instanceof Error && "level" in error && error.level === "client-authentication") {
@@ -68,6 +72,7 @@ export async function logIn(config: SshConfig, ask: Ask): Promise<NodeSSH> {
     throw proxyOutput ? failure(`${messageOf(error)}: ${proxyOutput.trim()}`) : error;
   } finally {
     clearTimeout(silence);
+    aborted?.[Symbol.dispose]();
   }
 }
 

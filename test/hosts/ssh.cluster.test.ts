@@ -1,7 +1,10 @@
+import { once } from "node:events";
 import { appendFileSync, copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { userInfo } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { finished } from "node:stream/promises";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest";
 import { openHost } from "../../hosts/host.js";
@@ -90,6 +93,17 @@ describe("logging in", () => {
 
   it("goes through a jump host", async () => {
     expect(await logsIn("inner", { configFile: configWith(["Host inner", "ProxyJump gate"]) })).toBe(true);
+  });
+
+  it.each([[undefined], [["ssh"]]])("lets go of a silent host when told to (ssh_command %j)", async (sshCommand) => {
+    const server = createServer();
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    const stop = new AbortController();
+    const opening = openHost(`node1:${server.address().port}`, { sshCommand, signal: stop.signal });
+    const [socket] = await once(server, "connection");
+    stop.abort();
+    await Promise.all([expect(opening).rejects.toThrow(/abort/), finished(socket.resume()).catch(() => undefined)]);
+    server.close();
   });
 
   it("opens thirty connections at once", async () => {

@@ -12,7 +12,10 @@ const job = { name: "n", folder: "/f", files: "x", script: "pilot.sh", count: 1,
 /** `calls` returns the arguments that a fake program has been given. */
 async function site(scripts, values = {}) {
   const quiet = { squeue: "", scancel: "", condor_q: "", condor_rm: "" };
-  const logged = Object.entries({ ...quiet, ...scripts }).map(([name, body]) => [name, `echo "$*" >> $0.log\n${body}`]);
+  const logged = Object.entries({ ...quiet, ...scripts }).map(([name, body]) => [
+    name,
+    `echo "$*" >> $0.log\n${String(body)}`,
+  ]);
   const bin = programs(Object.fromEntries(logged));
   setEnv({ PATH: `${bin}:${process.env.PATH}` });
   const calls = (name) =>
