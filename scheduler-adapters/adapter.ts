@@ -16,6 +16,8 @@ export interface PilotRequest {
   bundle: string;
   /** Secret text that must reach the pilot as a file of mode 0600, never by command line or job attribute. */
   ticket: string;
+  /** Machines to keep these pilots off, by the names that they give themselves. */
+  avoid?: string[];
 }
 
 export interface PilotStatus {

@@ -32,3 +32,8 @@ export function expandVariables(path: string): string {
     .replace(/^~(?=\/|$)/, homedir())
     .replace(VARIABLE, (_, bare?: string, braced?: string) => process.env[bare ?? braced ?? ""] ?? "");
 }
+
+/** A machine may give its name with its domain, and a scheduler without. */
+export function shortName(host: string): string {
+  return host.split(".")[0];
+}

@@ -7,7 +7,7 @@ import type { AdapterContext, PilotRequest, PilotStatus, SchedulerAdapter } from
 import { endReason, LEAVE_SECONDS, TAIL_BYTES, withOutput } from "./pilot-facts.js";
 import { ANY_ADDRESS, addressesOf } from "./remote/addresses.js";
 import { NEEDS_NODE, pilotScript } from "./remote/pilot-script.js";
-import { Staging } from "./remote/staging.js";
+import { COMMAND_SECONDS, Staging } from "./remote/staging.js";
 
 /** A pilot that fails sooner than this counts against its host. */
 const EARLY_SECONDS = 60;
@@ -34,6 +34,8 @@ pilot_end() {
 /** An entry of the pool's `hosts`. */
 interface Seat {
   target: string;
+  /** What the host calls itself, once it has been reached. */
+  hostname?: string;
   taken: boolean;
   failures: number;
   restsUntil: number;
@@ -69,9 +71,10 @@ export class SshAdapter implements SchedulerAdapter {
   async submit(request: PilotRequest): Promise<string[]> {
     // While nothing runs, no host rests: the master must hear of the failures to give up.
     const working = this.#seats.some((seat) => seat.taken);
+    const avoided = (seat: Seat): boolean => request.avoid?.includes(seat.hostname ?? "") ?? false;
     return this.#seats
-      .filter((seat) => !seat.taken && !(working && Date.now() < seat.restsUntil))
-      .sort((a, b) => a.failures - b.failures)
+      .filter((seat) => !seat.taken && !(working && (avoided(seat) || Date.now() < seat.restsUntil)))
+      .sort((a, b) => Number(avoided(a)) - Number(avoided(b)) || a.failures - b.failures)
       .slice(0, request.count)
       .map((seat) => {
         const job = newId();
@@ -128,7 +131,7 @@ export class SshAdapter implements SchedulerAdapter {
   async #occupy(seat: Seat, pilot: SshPilot, request: PilotRequest): Promise<void> {
     seat.taken = true;
     const start = Date.now();
-    const { failed, reason } = await this.#fly(seat.target, pilot, request).catch((error: unknown) => ({
+    const { failed, reason } = await this.#fly(seat, pilot, request).catch((error: unknown) => ({
       failed: true,
       reason: [messageOf(error), ...(error instanceof PairgridError && error.advice ? [error.advice] : [])].join(". "),
     }));
@@ -139,9 +142,10 @@ export class SshAdapter implements SchedulerAdapter {
     pilot.status = { job: pilot.status.job, state: "ended", reason: `${seat.target}: ${reason}` };
   }
 
-  async #fly(target: string, pilot: SshPilot, request: PilotRequest): Promise<{ failed: boolean; reason: string }> {
+  async #fly(seat: Seat, pilot: SshPilot, request: PilotRequest): Promise<{ failed: boolean; reason: string }> {
     const { job } = pilot.status;
-    const staging = await this.#stagingOn(target);
+    const staging = await this.#stagingOn(seat.target);
+    seat.hostname ??= (await staging.host.output(["uname", "-n"], { timeoutSeconds: COMMAND_SECONDS })).trim();
     const folder = join(staging.folderOf(request.tag), job);
     await staging.put(request, job, this.#script(request));
     // Where sshd allows no tunnel, the master's own addresses may still do.

@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { failure } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
 import type { PilotRequest, PilotStatus, SchedulerAdapter } from "../adapter.js";
-import { TAIL_BYTES, withOutput } from "../pilot-facts.js";
+import { shortName, TAIL_BYTES, withOutput } from "../pilot-facts.js";
 import type { Pool } from "../pool.js";
 import { ANY_ADDRESS, addressesOf } from "../remote/addresses.js";
 import type { Lasting } from "../remote/keep-open.js";
@@ -100,7 +100,7 @@ export class BatchAdapter implements SchedulerAdapter {
     return this.#inTurn(async () => {
       if (jobs?.length === 0) return;
       const tagged = this.#tagged(tag);
-      const result = await this.site.run(this.system.cancelCommand(nameOf(tag), jobs));
+      const result = await this.site.run(this.system.cancelCommand(tag, jobs));
       tagged.listed = undefined;
       // Some schedulers call it an error when there is nothing to cancel, so the queue has the last word.
       const remain = async (): Promise<boolean> => {
@@ -142,9 +142,18 @@ export class BatchAdapter implements SchedulerAdapter {
     return tagged;
   }
 
-  #job({ tag, count, cores = this.pool.cores }: PilotRequest, files: string): BatchJob {
+  #job({ tag, count, cores = this.pool.cores, avoid = [] }: PilotRequest, files: string): BatchJob {
     const folder = this.site.staging.folderOf(tag);
-    return { name: nameOf(tag), folder, files, script: "pilot.sh", count, cores, role: "pilot" };
+    return {
+      name: tag,
+      folder,
+      files,
+      script: "pilot.sh",
+      count,
+      cores,
+      avoid: avoid.map(shortName).filter((name) => /^[\w-]+$/.test(name)),
+      role: "pilot",
+    };
   }
 
   async #script(job: BatchJob): Promise<string> {
@@ -177,7 +186,7 @@ export class BatchAdapter implements SchedulerAdapter {
   async #refresh(tag: string): Promise<void> {
     const { jobs } = this.#tagged(tag);
     const folder = this.site.staging.folderOf(tag);
-    const queue = new Map((await this.system.list(nameOf(tag), folder)).map((entry) => [entry.job, entry]));
+    const queue = new Map((await this.system.list(tag, folder)).map((entry) => [entry.job, entry]));
     const ending: QueueEntry[] = [];
     for (const job of new Set([...jobs.keys(), ...queue.keys()])) {
       const entry: QueueEntry = queue.get(job) ?? { job, state: "ended" };
@@ -202,10 +211,6 @@ export class BatchAdapter implements SchedulerAdapter {
     if (kind === "unknown") return "The scheduler may be overloaded or down.";
     return `Check [pools.${this.pool.name}]. "pairgrid doctor --pool ${this.pool.name}" shows what is submitted.`;
   }
-}
-
-function nameOf(tag: string): string {
-  return `pairgrid-${tag}`;
 }
 
 function isLive(status: PilotStatus): boolean {

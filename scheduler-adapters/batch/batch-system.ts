@@ -12,6 +12,8 @@ export interface BatchJob {
   script: string;
   count: number;
   cores?: number;
+  /** Hosts to keep it off, by their short names. */
+  avoid?: string[];
   /** A master sees the submit host's files and can submit jobs. A pilot needs neither. */
   role: "pilot" | "master";
 }

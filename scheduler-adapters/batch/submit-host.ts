@@ -12,7 +12,7 @@ const KEPT =
 
 /** Slurm's other variables leak from a job into those it submits, override options, or hide jobs from a listing. */
 const SCRUB = [
-  `for name in ${["SLURM", "SBATCH", "SQUEUE", "SCANCEL", "SCONTROL", "SRUN", "SBCAST"].map((p) => `\${!${p}_@}`).join(" ")}`,
+  `for name in ${["SLURM", "SBATCH", "SQUEUE", "SINFO", "SCANCEL", "SCONTROL", "SRUN", "SBCAST"].map((p) => `\${!${p}_@}`).join(" ")}`,
   `do case $name in ${KEPT}) ;; *) unset "$name" ;; esac; done`,
   `unset ${[...CREDENTIALS, ...PILOT_VARIABLES].join(" ")}`,
   'cd "$0" && exec "$@"',

@@ -21,7 +21,7 @@ export interface ConformanceOptions {
 export async function checkConformance(context: AdapterContext, options: ConformanceOptions): Promise<void> {
   const adapter = await openAdapter(context);
   let master: StandInMaster | undefined;
-  const tags = [`check-${newId()}`, `check-${newId()}`];
+  const tags = [`pairgrid-check-${newId()}`, `pairgrid-check-${newId()}`];
   try {
     master = await openStandInMaster(adapter, context.pool, context.folder);
     await runChecks(context, options, adapter, master, tags);

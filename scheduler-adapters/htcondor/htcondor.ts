@@ -5,7 +5,7 @@ import { type BatchJob, type BatchSystem, type QueueEntry, Refusal } from "../ba
 import { complaintOf, type SubmitHost } from "../batch/submit-host.js";
 import type { Pool } from "../pool.js";
 import type { ScriptParts } from "../remote/pilot-script.js";
-import { submitFile } from "./submit-file.js";
+import { avoidance, submitFile } from "./submit-file.js";
 
 const STATUS = { idle: 1, completed: 4, held: 5 };
 const SPOOLING_INPUT = 16;
@@ -25,6 +25,7 @@ type JobAd = z.infer<typeof jobAd>;
 
 export class HTCondor implements BatchSystem {
   readonly #surveys = new Map<number, { at: number; objection?: string }>();
+  #avoided: string[] = [];
 
   constructor(
     private readonly pool: Pool,
@@ -49,6 +50,10 @@ pilot_end() { (($1 == 0)) || echo "exit status $1 on $HOSTNAME"; }`;
 
   async submit(job: BatchJob): Promise<string[]> {
     const input = submitFile(this.pool, job);
+    if (job.avoid && job.avoid.length !== this.#avoided.length) {
+      this.#avoided = job.avoid;
+      this.#surveys.clear();
+    }
     // Nothing tells beforehand whether a machine has Node, so it travels with every pilot.
     const node = job.role === "pilot" && (await this.site.staging.shipNode());
     if (node) await this.site.output(["ln", "-sf", node, join(job.folder, job.files, "node")]);
@@ -115,14 +120,16 @@ pilot_end() { (($1 == 0)) || echo "exit status $1 on $HOSTNAME"; }`;
       // Here the machine is MY, and the job's own attributes are not known.
       ...(requirements && !/\bMY\.|\bRequest/i.test(requirements) ? [requirements.replace(/\bTARGET\./gi, "")] : []),
       ...(gpus ? [`TotalGpus >= ${gpus.replace(/.*:/, "")}`] : []),
+      ...avoidance(this.#avoided),
     ];
     const suits = `(${wishes.map((wish) => `(${wish})`).join(" && ")}) =?= true`;
     const { stdout } = await this.site.run(["condor_status", "-af", suits]);
     const answers = stdout.match(/^(true|false)$/gm) ?? [];
     const wanted = [formatCount(cores, "core"), memoryBytes && formatBytes(memoryBytes), gpus && "GPUs", requirements];
+    const others = this.#avoided.length > 0 ? ` but ${this.#avoided.join(", ")}` : "";
     const objection =
       answers.length > 0 && !answers.some((answer) => answer === "true")
-        ? `no machine in the pool offers ${wanted.filter(Boolean).join(" and ")}`
+        ? `no machine in the pool${others} offers ${wanted.filter(Boolean).join(" and ")}`
         : undefined;
     this.#surveys.set(cores, { at: Date.now(), objection });
     return objection;

@@ -37,6 +37,7 @@ export function submitFile(pool: Pool, job: BatchJob): string {
 }
 
 function pilotLines(pool: Pool, job: BatchJob): Record<string, string | number | undefined> {
+  const demands = [...(pool.requirements ? [pool.requirements] : []), ...avoidance(job.avoid)];
   const inputs = ["bundle.tar.gz", "ticket", ...(pool.node === false ? [] : ["node"])];
   return {
     universe: "vanilla",
@@ -48,9 +49,13 @@ function pilotLines(pool: Pool, job: BatchJob): Record<string, string | number |
     request_cpus: job.cores,
     request_memory: pool.memoryBytes && Math.ceil(pool.memoryBytes / 2 ** 20),
     request_gpus: pool.gpus?.replace(/.*:/, ""),
-    requirements: pool.requirements && `(${literal(pool.requirements)})`,
+    requirements: demands.map((demand) => `(${literal(demand)})`).join(" && ") || undefined,
     want_graceful_removal: "true",
   };
+}
+
+export function avoidance(hosts: string[] = []): string[] {
+  return hosts.map((host) => `split(Machine, ".")[0] != "${host}"`);
 }
 
 /** Keeps condor_submit from expanding macros in it, or joining the next line to it. */

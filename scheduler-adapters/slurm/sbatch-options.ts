@@ -16,6 +16,7 @@ const SHORT: Record<string, string> = {
   q: "qos",
   t: "time",
   W: "wait",
+  x: "exclude",
 };
 /** Options in `extra` that cannot stand beside a generated one. */
 const RIVALS: Record<string, string> = {
@@ -42,6 +43,9 @@ export function sbatchOptions(pool: Pool, job: BatchJob): string[] {
     account: pool.account,
     qos: pool.qos,
     gres: gpus && job.role === "pilot" ? `gpu:${gpus}` : undefined,
+    exclude: job.avoid?.join(",") || undefined,
+    // A master's successor waits until it has gone.
+    dependency: job.role === "master" ? "singleton" : undefined,
     signal: `B:USR1@${Math.ceil(Math.min(WARNING_SECONDS, (walltimeSeconds ?? Number.POSITIVE_INFINITY) / 4))}`,
     // A job whose output's folder is missing on its node never starts, so the script opens its log itself.
     output: "/dev/null",

@@ -4,6 +4,7 @@ import { messageOf } from "../../common/errors.js";
 import { commandLine, quote } from "../../hosts/shell.js";
 import { type BatchJob, type BatchSystem, type QueueEntry, Refusal, type RefusalKind } from "../batch/batch-system.js";
 import { complaintOf, type SubmitHost } from "../batch/submit-host.js";
+import { shortName } from "../pilot-facts.js";
 import type { Pool } from "../pool.js";
 import type { ScriptParts } from "../remote/pilot-script.js";
 import { clusterOptions, sbatchOptions } from "./sbatch-options.js";
@@ -69,7 +70,8 @@ pilot_end() {
   }
 
   async submit(job: BatchJob): Promise<string[]> {
-    const result = await this.site.run(this.#sbatch(job), { folder: job.folder });
+    const avoid = await this.#nodesOn(job.avoid ?? []);
+    const result = await this.site.run(this.#sbatch({ ...job, avoid }), { folder: job.folder });
     // A whole line, since wrappers and banners print numbers too.
     const id = [...result.stdout.matchAll(/^(?:Submitted batch job )?(\d+)(?:;\S+| on cluster \S+)?\s*$/gm)].at(
       -1,
@@ -95,6 +97,14 @@ pilot_end() {
 
   cancelCommand(name: string, jobs?: string[]): string[] {
     return ["scancel", "--quiet", ...(jobs ? [...this.#clusters, ...jobs] : this.#select(name))];
+  }
+
+  /** A node's name need not be its host's, and sbatch refuses a name that it does not know. */
+  async #nodesOn(hosts: string[]): Promise<string[]> {
+    if (hosts.length === 0) return [];
+    const { stdout } = await this.site.run(["sinfo", ...this.#clusters, "--noheader", "--Node", "--format=%N|%n"]);
+    const rows = [...stdout.matchAll(/^([\w.-]+)\|(\S+)$/gm)].filter(([, , host]) => hosts.includes(shortName(host)));
+    return [...new Set(rows.map(([, node]) => node))];
   }
 
   #select(name: string): string[] {

@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { useTestbed } from "../clusters/testbed.js";
@@ -49,6 +50,12 @@ describe("trouble", () => {
     const { submit, sees } = await rig(pool(changes));
     await submit();
     expect((await sees("stuck")).reason).toMatch(reason);
+  });
+
+  it("a pilot is kept off a host to avoid", async () => {
+    const { submitAvoiding, sees } = await rig(pool());
+    await submitAvoiding("elsewhere.example", hostname());
+    expect((await sees("stuck")).reason).toContain("no machine in the pool but elsewhere, ");
   });
 
   it("a refusal is passed on", async () => {

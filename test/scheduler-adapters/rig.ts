@@ -62,7 +62,7 @@ export async function rig(pool, folder = awkwardFolder()) {
     master.close();
     await adapter.close();
   });
-  const tag = `t-${master.secret.slice(0, 6)}`;
+  const tag = `pairgrid-t-${master.secret.slice(0, 6)}`;
   return {
     adapter,
     folder,
@@ -70,6 +70,7 @@ export async function rig(pool, folder = awkwardFolder()) {
     secret: master.secret,
     pilots: master.pilots,
     submit: (count = 1, complaint = "") => adapter.submit(master.request(tag, count, complaint)),
+    submitAvoiding: (...avoid) => adapter.submit({ ...master.request(tag, 1), avoid }),
     /** Waits for a job in this state. */
     sees: (state) => vi.waitUntil(async () => (await adapter.poll(tag)).find((job) => job.state === state), PATIENTLY),
     /** Waits for the nth pilot to connect. */

@@ -1,4 +1,5 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
@@ -127,6 +128,13 @@ describe("trouble", () => {
     const { submit, sees } = await rig(pool(changes), awkwardFolder(bed("unshared")));
     await submit();
     expect((await sees("ended")).reason).toContain(message);
+  });
+
+  it("a pilot is kept off the nodes of a host to avoid, and an unknown host does no harm", async () => {
+    const { submitAvoiding } = await rig(pool());
+    expect(await submitAvoiding("elsewhere")).toHaveLength(1);
+    // Both nodes are on this host.
+    await expect(submitAvoiding(hostname())).rejects.toThrow("Requested node configuration is not available");
   });
 
   it("more pilots than an array holds are all queued, and all cancelled", async () => {

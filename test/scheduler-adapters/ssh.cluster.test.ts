@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
+import { hostname } from "node:os";
 import { text } from "node:stream/consumers";
 import { execa } from "execa";
 import { expect, it, onTestFinished, vi } from "vitest";
@@ -47,6 +48,15 @@ it("a host that refuses is named, and rests while another works", async () => {
   expect((await sees("ended")).reason).toContain("nobody-at-all@127.0.0.1 refused the login");
   expect(await submit()).toEqual([]);
   await vi.waitUntil(() => pilots.length === 1, PATIENTLY);
+});
+
+it("a host to avoid gets no new pilot while another works", async () => {
+  const { adapter, tag, submit, submitAvoiding, arrival } = await rig(pool());
+  const [first] = await submit(2);
+  await arrival(2);
+  await adapter.cancel(tag, [first]);
+  expect(await submitAvoiding(hostname())).toEqual([]);
+  expect(await submit()).toHaveLength(1);
 });
 
 it("a login node's tunnel keeps to the pool's ports, and comes back there after a cut", async () => {
