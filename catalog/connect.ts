@@ -1,5 +1,7 @@
 import type { Catalog } from "./catalog.js";
 import { embeddedConnections } from "./embedded/connections.js";
+import { catalogFolder } from "./embedded/layout.js";
+import { movedTo } from "./embedded/moved.js";
 import { migrate } from "./migrate.js";
 import { PooledCatalog } from "./pooled-catalog.js";
 import { serverConnections } from "./server-connections.js";
@@ -9,7 +11,7 @@ export { HeldElsewhereError } from "./embedded/connections.js";
 export interface CatalogLocation {
   /** The workspace's folder, made if it is missing. */
   home: string;
-  /** A Postgres server; without it the catalog is embedded in the workspace. */
+  /** A Postgres server; without it the catalog is embedded in the workspace, unless it has been moved to one. */
   url?: string;
   /** Told when the embedded catalog had to be recovered. By default the text goes to stderr. */
   warn?: (text: string) => void;
@@ -29,8 +31,9 @@ export async function connectCatalog(location: CatalogLocation): Promise<Catalog
 
 /** The catalog as it stands, not migrated. It connects on first use. */
 export function openCatalog({ home, url, warn = warnOnStderr }: CatalogLocation): Catalog {
-  return url
-    ? new PooledCatalog("server", serverConnections(url, home))
+  const server = url || movedTo(catalogFolder(home));
+  return server
+    ? new PooledCatalog("server", serverConnections(server, home))
     : new PooledCatalog("embedded", embeddedConnections(home, warn));
 }
 

@@ -66,5 +66,15 @@ export async function applyMigration(transaction: Queryable, name: string, folde
     "INSERT INTO schema_migrations (name) VALUES ($1) ON CONFLICT DO NOTHING RETURNING name",
     [name],
   );
-  if (added.length > 0) await transaction.query(readFileSync(join(folder, `${name}.sql`), "utf8"));
+  if (added.length === 0) return;
+  await transaction.query(readFileSync(join(folder, `${name}.sql`), "utf8"));
+  // A migration's own SET LOCAL must not reach the next, when a restore applies many in one transaction.
+  await transaction.query("SET LOCAL search_path TO DEFAULT");
+  await callIfDefined(transaction, "grant_catalog_roles()", "SELECT grant_catalog_roles()");
+}
+
+/** Runs `sql` if the migrations so far have made the function that it calls. */
+export async function callIfDefined(transaction: Queryable, signature: string, sql: string): Promise<void> {
+  const defined = await transaction.query("SELECT 1 WHERE to_regprocedure($1) IS NOT NULL", [signature]);
+  if (defined.length > 0) await transaction.query(sql);
 }

@@ -32,8 +32,8 @@ export function serverConnections(url: string, home: string): Connections {
         } catch (error) {
           if (!reached || closed || Date.now() > deadline) {
             throw failure(
-              `cannot connect to the catalog at ${withoutSecrets(url)}: ${messageOf(error) || codeOf(error)}`,
-              "Check the URL (PAIRGRID_DATABASE_URL) and that the server is running.",
+              `cannot connect to the catalog at ${withoutPassword(url)}: ${messageOf(error) || codeOf(error)}`,
+              "Check that the server is running, and the URL (PAIRGRID_DATABASE_URL). A password can go in ~/.pgpass.",
             );
           }
           await sleep(250);
@@ -47,7 +47,6 @@ export function serverConnections(url: string, home: string): Connections {
   };
 }
 
-/** A URL fit to be shown: no user, password or parameters. */
-export function withoutSecrets(url: string): string {
-  return url.replace(/\/\/.*@/s, "//").replace(/\?.*/s, "");
+export function withoutPassword(url: string): string {
+  return url.replace(/^([^/]*\/\/[^:/]*):.*@/s, "$1@").replace(/(?<=[?&])(ssl)?password=[^&]*&?/g, "");
 }

@@ -4,7 +4,9 @@ import { userInfo } from "node:os";
 import { parentPort } from "node:worker_threads";
 import { PGlite } from "@electric-sql/pglite";
 import { messageOf } from "../../common/errors.js";
+import type { Queryable } from "../catalog.js";
 import type { Reply, Request } from "./engine-thread.js";
+import { verifyData } from "./verify.js";
 
 // Only the log's fatal lines are of use, and the write-ahead log counts against users' quotas.
 const SETTINGS = ["log_min_messages=fatal", "max_wal_size=64MB", "min_wal_size=2MB"];
@@ -12,6 +14,13 @@ const SETTINGS = ["log_min_messages=fatal", "max_wal_size=64MB", "min_wal_size=2
 const START = [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])];
 
 let postgres: PGlite;
+
+const session: Queryable = {
+  async query<Row extends object>(sql: string, parameters?: unknown[]): Promise<Row[]> {
+    const result = parameters ? await postgres.query(sql, parameters) : (await postgres.exec(sql)).at(-1);
+    return (result?.rows ?? []) as Row[];
+  },
+};
 
 parentPort?.on("message", (request: Request) => {
   serve(request).then(
@@ -31,7 +40,13 @@ async function serve(request: Request): Promise<Uint8Array | void> {
     case "open":
       return open(request.data, request.seed);
     case "verify":
-      return verify();
+      return verifyData(session);
+    case "stamp":
+      return stamp();
+    case "back-up":
+      return backUp(request.file);
+    case "restore":
+      return restore(request.file);
     case "close":
       return postgres.close();
     case "make-template":
@@ -82,12 +97,34 @@ function userName(): string {
   }
 }
 
-/** Reads every page of every table and index, which checks its checksum. */
-async function verify(): Promise<void> {
-  const { rows } = await postgres.query<{ name: string }>(
-    "SELECT oid::regclass::text AS name FROM pg_class WHERE relkind IN ('r', 't') AND relpersistence = 'p'",
-  );
-  for (const { name } of rows) await postgres.exec(`SELECT count(*) FROM ${name}`);
+async function stamp(): Promise<Uint8Array> {
+  const { changeStamp } = await import("../care/describe-schema.js");
+  return new TextEncoder().encode(`${postgres.dataDir} ${await changeStamp(session)}`);
+}
+
+async function backUp(file: string): Promise<Uint8Array> {
+  const { writeBackup } = await import("../care/write-backup.js");
+  // Tables never shrink, so that one that has is known to be damaged.
+  await postgres.exec("VACUUM (ANALYZE, TRUNCATE false)");
+  const begun = await session.query("SELECT 1 WHERE to_regclass('schema_migrations') IS NOT NULL");
+  if (begun.length > 0) await inTransaction(() => writeBackup(session, file));
+  return stamp();
+}
+
+async function restore(file: string): Promise<void> {
+  const { restoreBackup } = await import("../care/restore-backup.js");
+  await inTransaction(() => restoreBackup(session, "embedded", file));
+}
+
+async function inTransaction(work: () => Promise<unknown>): Promise<void> {
+  await postgres.exec("BEGIN");
+  try {
+    await work();
+    await postgres.exec("COMMIT");
+  } catch (error) {
+    await postgres.exec("ROLLBACK");
+    throw error;
+  }
 }
 
 async function makeTemplate(file: string): Promise<void> {

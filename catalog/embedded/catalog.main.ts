@@ -9,6 +9,8 @@ import { Engine } from "./engine.js";
 import { Gateway } from "./gateway.js";
 import { SOCKET_NAME } from "./layout.js";
 import { Lock } from "./lock.js";
+import { movedFile } from "./moved.js";
+import { Upkeep } from "./upkeep.js";
 
 const REPORT = 3;
 const TICK_MS = 250;
@@ -40,7 +42,9 @@ async function start(folder: string): Promise<void> {
   if (lock.found.state === "abandoned") data.seize();
   // The delay lets the client that started this process connect and hear why it failed.
   const engine = new Engine(data, lock.found.state === "abandoned", () => setTimeout(() => process.exit(1), 1000));
-  const gateway = new Gateway({ engine, workspace: lock.owner.workspace, confirmOwnership: beat });
+  const isRetired = (): boolean => existsSync(movedFile(folder));
+  const gateway = new Gateway({ engine, workspace: lock.owner.workspace, confirmOwnership: beat, isRetired });
+  const upkeep = new Upkeep(folder, engine);
   engine.ready().catch(() => undefined);
   const socket = join(socketFolder, SOCKET_NAME);
   await once(gateway.server.listen(socket), "listening");
@@ -48,6 +52,7 @@ async function start(folder: string): Promise<void> {
   let stopping: Promise<void> | undefined;
   const stop = async (): Promise<void> => {
     await gateway.close();
+    await upkeep.run();
     await engine.close();
     lock.release();
     process.exit(0);
@@ -57,15 +62,16 @@ async function start(folder: string): Promise<void> {
   };
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, requestStop);
 
-  const startedAt = Date.now();
+  const startedAt = gateway.lastActive;
   setInterval(() => {
     confirmOwnership();
     beat();
     gateway.tick();
-    const awaitsFirstClient = gateway.lastActive <= startedAt && Date.now() - startedAt < 30_000;
+    if (upkeep.claimIfDue()) void gateway.turns.take().then((endTurn) => upkeep.run().finally(endTurn));
+    const awaitsFirstClient = gateway.lastActive === startedAt && Date.now() - startedAt < 30_000;
     const idle = gateway.clients.size === 0 && Date.now() - gateway.lastActive > LINGER_SECONDS * 1000;
     // Without its socket, which a cleaner of /tmp may remove, the process is of no use to new clients.
-    if ((idle && !awaitsFirstClient) || !existsSync(socket)) requestStop();
+    if ((idle && !awaitsFirstClient) || !existsSync(socket) || isRetired()) requestStop();
   }, TICK_MS);
 }
 

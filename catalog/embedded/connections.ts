@@ -7,6 +7,7 @@ import { packagePath } from "../../common/paths.js";
 import { type Connections, createPool } from "../pool.js";
 import { catalogFolder, SOCKET_PORT, warningFile, workspaceId } from "./layout.js";
 import { type Owner, readLock, SILENT_SECONDS } from "./lock.js";
+import { movedTo } from "./moved.js";
 import { CANNOT_OPEN } from "./wire.js";
 
 /** Long enough for a process that has stalled to be taken over. */
@@ -51,6 +52,7 @@ export function embeddedConnections(home: string, warn: (text: string) => void):
       const deadline = Date.now() + PATIENCE_SECONDS * 1000;
       for (;;) {
         if (closed) throw new Error("the catalog is closed");
+        if (movedTo(folder)) throw failure("the catalog has just moved to a server", "Give the command again.");
         const opening = (current ??= open());
         try {
           return await (await opening).connect();

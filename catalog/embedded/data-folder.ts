@@ -1,20 +1,22 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { cp, open, readdir } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { appendFileSync, constants, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { access, cp, readdir, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import pMap from "p-map";
 import { messageOf } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
+import { flushFile } from "../care/backup-file.js";
+import { selfBackups } from "../care/self-backups.js";
 import { EngineThread } from "./engine-thread.js";
 import { warningFile } from "./layout.js";
 import { findTemplate } from "./template.js";
 
 /** Failures of the machine, which say nothing against the data. */
 const NOT_DAMAGE =
-  /no space left|quota|permission denied|not permitted|read-only file|too many open|file too large|out of memory|allocat|cannot find (module|package)|\bE(NOSPC|DQUOT|ACCES|ROFS|MFILE|FBIG)\b/i;
+  /no space left|quota|permission denied|not permitted|read-only file|too many open|file too large|out of memory|allocat|newer pairgrid|cannot find (module|package)|\bE(NOSPC|DQUOT|ACCES|ROFS|MFILE|FBIG)\b/i;
 
 /**
  * The folder of Postgres's files, `data-<id>`. No name is used twice, so a process that has lost the lock cannot reach
- * the files of the next. One is made as `partial-<id>` and renamed when whole; `seized-<id>` awaits copying.
+ * the files of the next. One that is still being made has a file `.unfinished` beside it; `seized-<id>` awaits copying.
  */
 export class DataFolder {
   constructor(
@@ -26,17 +28,20 @@ export class DataFolder {
   /** Takes the data from an owner that may yet wake and write to the files it has open. */
   seize(): void {
     const data = this.#find("data");
-    if (data) renameSync(data, this.#fresh("seized"));
+    if (data && !existsSync(unfinished(data))) renameSync(data, this.#fresh("seized"));
   }
 
   /** Starts Postgres on the data, making or recovering it first if need be. */
   async open(verify: boolean): Promise<EngineThread> {
     this.confirmOwnership();
-    const partial = this.#find("partial");
-    if (partial) rmSync(partial, { recursive: true, force: true });
+    const started = this.#find("data");
+    if (started && existsSync(unfinished(started))) discard(started);
     await this.#copySeized();
     const data = this.#find("data");
-    if (!data) return this.#create(existsSync(this.#marker) ? "the catalog's data folder was missing" : undefined);
+    if (!data) {
+      const lost = existsSync(this.#marker) || selfBackups(dirname(this.folder)).length > 0;
+      return this.#create(lost ? "the catalog's data was missing" : undefined);
+    }
     const thread = new EngineThread();
     try {
       if (!existsSync(join(data, "PG_VERSION"))) throw new Error("PG_VERSION is missing");
@@ -46,6 +51,7 @@ export class DataFolder {
     } catch (error) {
       await thread.stop();
       if (NOT_DAMAGE.test(`${messageOf(error)} ${thread.log}`)) throw error;
+      await this.#checkWritable(data);
       return this.#create(`the catalog was damaged (${messageOf(error)}) and is set aside in ${this.#setAside(data)}`);
     }
   }
@@ -65,31 +71,62 @@ export class DataFolder {
 
   async #create(loss: string | undefined): Promise<EngineThread> {
     const seed = await findTemplate();
-    const data = this.#fresh("data");
+    const data = this.#begin();
     const thread = new EngineThread();
     try {
-      this.confirmOwnership();
       await thread.ask({ do: "open", data, seed });
+      if (loss) appendFileSync(warningFile(this.folder), `${loss}; ${await this.#recover(thread)}\n`);
       writeFileSync(this.#marker, "");
-      if (loss) appendFileSync(warningFile(this.folder), `${loss}; a new one was started\n`);
+      rmSync(unfinished(data));
       return thread;
     } catch (error) {
       await thread.stop();
-      rmSync(data, { recursive: true, force: true });
+      discard(data);
       throw error;
     }
+  }
+
+  /** Restores the newest backup that is sound, and says what it did. */
+  async #recover(thread: EngineThread): Promise<string> {
+    const unusable: string[] = [];
+    for (const file of selfBackups(dirname(this.folder))) {
+      try {
+        await thread.ask({ do: "restore", file });
+        return `${unusable.join("")}it was restored from ${file}, and lacks the changes made since`;
+      } catch (error) {
+        if (!thread.alive || NOT_DAMAGE.test(messageOf(error))) throw error;
+        // Under this name it is never pruned.
+        renameSync(file, `${file}.unusable`);
+        unusable.push(`${messageOf(error)}; `);
+      }
+    }
+    return `${unusable.join("")}there is no backup to restore, so a new catalog was started`;
   }
 
   async #copySeized(): Promise<void> {
     const seized = this.#find("seized");
     if (!seized) return;
     if (!this.#find("data")) {
-      const partial = this.#fresh("partial");
-      await cp(seized, partial, { recursive: true });
+      const data = this.#begin();
+      await cp(seized, data, { recursive: true });
       this.confirmOwnership();
-      renameSync(partial, this.#fresh("data"));
+      rmSync(unfinished(data));
     }
     this.#setAside(seized);
+  }
+
+  #begin(): string {
+    this.confirmOwnership();
+    const data = this.#fresh("data");
+    writeFileSync(unfinished(data), "");
+    return data;
+  }
+
+  /** PGlite does not always say why it failed, and data must not be set aside for want of room or rights. */
+  async #checkWritable(data: string): Promise<void> {
+    await access(data, constants.R_OK | constants.W_OK);
+    const probe = join(this.folder, "probe");
+    await writeFile(probe, Buffer.alloc(2 ** 22), { flush: true }).finally(() => rm(probe, { force: true }));
   }
 
   #setAside(data: string): string {
@@ -101,17 +138,21 @@ export class DataFolder {
     return place;
   }
 
-  #find(kind: "data" | "partial" | "seized"): string | undefined {
+  #find(kind: "data" | "seized"): string | undefined {
     const name = readdirSync(this.folder).find((entry) => new RegExp(`^${kind}-[0-9a-z]{12}$`).test(entry));
     return name && join(this.folder, name);
   }
 
-  #fresh(kind: "data" | "partial" | "seized"): string {
+  #fresh(kind: "data" | "seized"): string {
     return join(this.folder, `${kind}-${newId()}`);
   }
 }
 
-async function flushFile(path: string): Promise<void> {
-  const file = await open(path, "r");
-  await file.sync().finally(() => file.close());
+function unfinished(data: string): string {
+  return `${data}.unfinished`;
+}
+
+function discard(data: string): void {
+  rmSync(data, { recursive: true, force: true });
+  rmSync(unfinished(data), { force: true });
 }

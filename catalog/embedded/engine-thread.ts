@@ -7,6 +7,10 @@ export type Request =
   | { do: "open"; data: string; seed?: string }
   | { do: "execute"; bytes: Uint8Array }
   | { do: "verify" }
+  /** Both answer with a stamp that changes whenever the data does. */
+  | { do: "stamp" }
+  | { do: "back-up"; file: string }
+  | { do: "restore"; file: string }
   | { do: "close" }
   | { do: "make-template"; file: string };
 

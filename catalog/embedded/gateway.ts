@@ -17,6 +17,8 @@ export interface GatewayOptions {
   workspace: string;
   /** Called before every answer, and must not return if this process no longer owns the data. */
   confirmOwnership(this: void): void;
+  /** Asked at the start of every turn. */
+  isRetired(this: void): boolean;
 }
 
 /**
@@ -131,7 +133,10 @@ class Client {
   }
 
   async #serve(request: wire.Message[]): Promise<void> {
-    this.#endTurn ??= await this.gateway.turns.take();
+    if (!this.#endTurn) {
+      this.#endTurn = await this.gateway.turns.take();
+      if (this.gateway.options.isRetired()) return this.dismiss("57P01", "the catalog has moved");
+    }
     await this.#engine.ready();
     if (this.socket.destroyed) return;
     const answer = await this.#execute(Buffer.concat(request.map((message) => message.bytes)));

@@ -1,1 +1,3 @@
-export {};
+export { backupCatalog, type CatalogBackup } from "./backup.js";
+export { type MovedCatalog, moveCatalog } from "./move.js";
+export { type RestoreCatalogOptions, type RestoredCatalog, restoreCatalog } from "./restore.js";

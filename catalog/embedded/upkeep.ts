@@ -1,0 +1,79 @@
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { messageOf } from "../../common/errors.js";
+import { newBackupFile, pruneSelfBackups } from "../care/self-backups.js";
+import type { Engine } from "./engine.js";
+import { warningFile } from "./layout.js";
+
+const FIRST_MS = 10_000;
+const LEAST_MS = 60_000;
+/** Upkeep holds up every client, so it gets one part in this many of the time. */
+const SHARE = 100;
+
+interface Last {
+  /** The state of the data that the backup holds. */
+  stamp: string;
+  endedAt: number;
+  tookMs: number;
+}
+
+/** What a server does for itself and PGlite does not: vacuum, statistics, and a copy that survives a power cut. */
+export class Upkeep {
+  #last: Last;
+  #dueAt: number;
+
+  constructor(
+    private readonly folder: string,
+    private readonly engine: Engine,
+  ) {
+    try {
+      this.#last = JSON.parse(readFileSync(this.#file, "utf8")) as Last;
+    } catch {
+      this.#last = { stamp: "", endedAt: 0, tookMs: 0 };
+    }
+    this.#dueAt = Math.max(Date.now() + FIRST_MS, this.#last.endedAt + this.#pause);
+  }
+
+  /** True once for each time that `run` should be called. */
+  claimIfDue(): boolean {
+    if (Date.now() < this.#dueAt) return false;
+    this.#dueAt = Infinity;
+    return true;
+  }
+
+  /** The caller must have the session to itself. Does nothing if the data has not changed. */
+  async run(): Promise<void> {
+    const home = dirname(this.folder);
+    const startedAt = Date.now();
+    try {
+      const thread = await this.engine.ready();
+      const stamp = (await thread.ask({ do: "stamp" })).toString();
+      if (stamp === this.#last.stamp) return;
+      const saved = await thread.ask({ do: "back-up", file: newBackupFile(home, "auto") });
+      pruneSelfBackups(home);
+      this.#last = { stamp: saved.toString(), endedAt: Date.now(), tookMs: Date.now() - startedAt };
+      writeFileSync(this.#file, JSON.stringify(this.#last));
+    } catch (error) {
+      this.#report(error);
+    } finally {
+      this.#dueAt = Date.now() + this.#pause;
+    }
+  }
+
+  #report(error: unknown): void {
+    if (/invalid page|could not (read|open)/.test(messageOf(error))) this.engine.suspectDamage();
+    try {
+      appendFileSync(warningFile(this.folder), `the catalog could not back itself up: ${messageOf(error)}\n`);
+    } catch {
+      // The disk is full, which the user's next command will say.
+    }
+  }
+
+  get #pause(): number {
+    return Math.max(LEAST_MS, this.#last.tookMs * SHARE);
+  }
+
+  get #file(): string {
+    return join(this.folder, "upkeep.json");
+  }
+}

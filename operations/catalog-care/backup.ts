@@ -1,0 +1,34 @@
+import { existsSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { codeOf, failure, inputError, messageOf } from "../../common/errors.js";
+import type { Workspace } from "../workspace.js";
+
+export interface CatalogBackup {
+  file: string;
+  bytes: number;
+  tables: number;
+  rows: number;
+}
+
+/** Writes the catalog, as of one moment, to `out` or to a new file in the workspace. Stored files are not in it. */
+export async function backupCatalog(workspace: Workspace, { out }: { out?: string } = {}): Promise<CatalogBackup> {
+  const { newBackupFile, readHeader, writeBackup } = await import("../../catalog/care/index.js");
+  if (!workspace.exists) throw inputError(`there is no workspace at ${workspace.home} to back up`);
+  if (out !== undefined && !existsSync(dirname(out))) throw inputError(`the folder ${dirname(out)} does not exist`);
+  if (out !== undefined && existsSync(out) && !(statSync(out).isFile() && statSync(out).size === 0)) {
+    await readHeader(out).catch(() => {
+      throw inputError(`${out} exists and is not a backup`, "Name another file. Nothing was written.");
+    });
+  }
+  const catalog = await workspace.catalog();
+  const file = out === undefined ? newBackupFile(workspace.home, "manual") : resolve(out);
+  try {
+    const { tables, rows } = await catalog.transaction((transaction) => writeBackup(transaction, file));
+    return { file, bytes: statSync(file).size, tables, rows };
+  } catch (error) {
+    const code = codeOf(error);
+    if (code === "42501") throw failure(messageOf(error), "A backup holds everything, so the catalog's owner must make it.");
+    if (code === "EACCES" || code === "EROFS" || code === "ENOTDIR") throw inputError(`cannot write ${file} (${code})`);
+    throw error;
+  }
+}
