@@ -72,7 +72,9 @@ export class BackupReader {
 
   constructor(private readonly file: string) {
     connect(createReadStream(file), this.#text, () => undefined);
-    this.#lines = createInterface({ input: this.#text }).on("error", () => undefined)[Symbol.asyncIterator]();
+    this.#lines = createInterface({ input: this.#text })
+      .on("error", () => undefined)
+      [Symbol.asyncIterator]();
   }
 
   async header(): Promise<Header> {

@@ -13,7 +13,12 @@ const ATTEMPTS = 3;
 class ChangedMeanwhile extends Error {}
 
 /** Copies the embedded catalog to an empty server and makes the workspace use `url`. No change to it is left behind. */
-export async function moveToServer(home: string, embedded: Catalog, server: Catalog, url: string): Promise<BackupSummary> {
+export async function moveToServer(
+  home: string,
+  embedded: Catalog,
+  server: Catalog,
+  url: string,
+): Promise<BackupSummary> {
   const file = newBackupFile(home, "before-move");
   for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
     try {

@@ -9,7 +9,9 @@ export async function createMissingSequences(transaction: Queryable, sequences: 
     if (await exists(transaction, sequence)) continue;
     await createSchemaOf(transaction, sequence);
     const { increment, start } = sequence;
-    await transaction.query(`CREATE SEQUENCE ${qualified(sequence)} INCREMENT ${BigInt(increment)} START ${BigInt(start)}`);
+    await transaction.query(
+      `CREATE SEQUENCE ${qualified(sequence)} INCREMENT ${BigInt(increment)} START ${BigInt(start)}`,
+    );
   }
 }
 
@@ -59,9 +61,12 @@ export async function completeTables(transaction: Queryable, tables: Table[]): P
   for (const table of tables) {
     const target = qualified(table);
     const { constraints = [], indexes = [] } = present.get(target) ?? {};
-    const lacks = ({ name }: { name: string }): boolean => ![...constraints, ...indexes].some((has) => has.name === name);
+    const lacks = ({ name }: { name: string }): boolean =>
+      ![...constraints, ...indexes].some((has) => has.name === name);
     for (const { name, sql, foreign } of table.constraints.filter(lacks)) {
-      (foreign ? foreignKeys : statements).push(`ALTER TABLE ${target} ADD CONSTRAINT ${escapeIdentifier(name)} ${sql}`);
+      (foreign ? foreignKeys : statements).push(
+        `ALTER TABLE ${target} ADD CONSTRAINT ${escapeIdentifier(name)} ${sql}`,
+      );
     }
     statements.push(...table.indexes.filter(lacks).map(({ sql }) => sql), `ALTER TABLE ${target} ENABLE TRIGGER USER`);
     for (const { role, privilege } of table.grants) {

@@ -51,7 +51,8 @@ export async function restoreBackup(
 /** The name of a table that has rows, if the catalog has any. */
 export async function findUsedTable(catalog: Queryable): Promise<string | undefined> {
   for (const table of await describeTables(catalog)) {
-    const inUse = table.schema === "collections" || (await catalog.query(`SELECT 1 FROM ${qualified(table)} LIMIT 1`)).length > 0;
+    const inUse =
+      table.schema === "collections" || (await catalog.query(`SELECT 1 FROM ${qualified(table)} LIMIT 1`)).length > 0;
     if (inUse) return table.name;
   }
   return undefined;

@@ -16,7 +16,9 @@ export function newBackupFile(home: string, kind: "auto" | "manual" | "before-re
 
 /** The backups that the embedded catalog has made of itself, newest first. */
 export function selfBackups(home: string): string[] {
-  return filesMatching(home, /^auto-.*\.jsonl\.gz$/).sort().reverse();
+  return filesMatching(home, /^auto-.*\.jsonl\.gz$/)
+    .sort()
+    .reverse();
 }
 
 /** For the catalog's process alone, when it is writing none. */

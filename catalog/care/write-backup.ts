@@ -42,7 +42,9 @@ export async function writeBackup(transaction: Queryable, file: string): Promise
 }
 
 async function* readRows(transaction: Queryable, table: Table): AsyncGenerator<string[]> {
-  const values = table.columns.filter((column) => !column.generated).map(({ name }) => `${escapeIdentifier(name)}::text`);
+  const values = table.columns
+    .filter((column) => !column.generated)
+    .map(({ name }) => `${escapeIdentifier(name)}::text`);
   await transaction.query(
     `DECLARE backup NO SCROLL CURSOR FOR
      SELECT to_json(ARRAY[${values.join(", ")}]::text[])::text AS line FROM ONLY ${qualified(table)}`,

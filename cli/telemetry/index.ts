@@ -98,7 +98,7 @@ function addPush(telemetry: Command): void {
       .option("--time <time>", "when the values were measured; by default now")
       .option("--file <file>", "read JSON updates from this file"),
     async ({ workspace }, { time, file }, [source, ...words]) => {
-      const usage = 'Write it like: pairgrid telemetry push site/fridge celsius=4.2 door=open';
+      const usage = "Write it like: pairgrid telemetry push site/fridge celsius=4.2 door=open";
       if (source !== undefined && file !== undefined) throw inputError("give a source or --file, not both", usage);
       if (source === undefined && time !== undefined) throw inputError("--time needs a source and its values", usage);
       const typing = source === undefined && file === undefined && process.stdin.isTTY;

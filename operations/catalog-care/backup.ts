@@ -27,7 +27,8 @@ export async function backupCatalog(workspace: Workspace, { out }: { out?: strin
     return { file, bytes: statSync(file).size, tables, rows };
   } catch (error) {
     const code = codeOf(error);
-    if (code === "42501") throw failure(messageOf(error), "A backup holds everything, so the catalog's owner must make it.");
+    if (code === "42501")
+      throw failure(messageOf(error), "A backup holds everything, so the catalog's owner must make it.");
     if (code === "EACCES" || code === "EROFS" || code === "ENOTDIR") throw inputError(`cannot write ${file} (${code})`);
     throw error;
   }

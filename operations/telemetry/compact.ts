@@ -31,7 +31,8 @@ export async function compactTelemetry(
   if (!workspace.exists) return total;
   const catalog = await workspace.catalog();
   while (await sealSomeBins(catalog, Math.max(end, Date.now()))) stopIfAborted(signal);
-  const put = async (bytes: Uint8Array): Promise<string> => (await putObject(workspace, { bytes }, OWNER, signal)).sha256;
+  const put = async (bytes: Uint8Array): Promise<string> =>
+    (await putObject(workspace, { bytes }, OWNER, signal)).sha256;
   for (;;) {
     stopIfAborted(signal);
     const moved = await compactSomeChunks(catalog, end, put);

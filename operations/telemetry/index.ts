@@ -8,4 +8,10 @@ export { type PushedTelemetry, pushTelemetry, type TelemetryUpdate } from "./pus
 export { queryTelemetry, type TelemetryQuery, type TelemetrySeries } from "./query.js";
 export { parseTelemetryFields, readTelemetryUpdates } from "./read-updates.js";
 export type { TelemetryPoint } from "./reduce.js";
-export { type RenderedTelemetry, renderTelemetry, TELEMETRY_FORMATS, telemetryText, withJsonTelemetryValue } from "./render.js";
+export {
+  type RenderedTelemetry,
+  renderTelemetry,
+  TELEMETRY_FORMATS,
+  telemetryText,
+  withJsonTelemetryValue,
+} from "./render.js";

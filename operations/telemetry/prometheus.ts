@@ -15,7 +15,9 @@ export async function telemetryMetrics(workspace: Workspace): Promise<RenderedTe
   for (const series of await listTelemetry(workspace, { since })) {
     for (const { name, labels, number } of samplesOf(series)) {
       const written = Object.entries(labels).map(([label, text]) => `${label}="${escapeLabel(text)}"`);
-      const value = String(number).replace(/^Infinity/, "+Inf").replace("-Infinity", "-Inf");
+      const value = String(number)
+        .replace(/^Infinity/, "+Inf")
+        .replace("-Infinity", "-Inf");
       entryOf(metrics, name, () => [`# TYPE ${name} gauge\n`]).push(`${name}{${written.join(",")}} ${value}\n`);
     }
   }
@@ -42,5 +44,8 @@ function samplesOf({ source, field, value }: ListedSeries): Sample[] {
 }
 
 function escapeLabel(text: string): string {
-  return text.replace(/[\\"]/g, "\\$&").replace(/\n/g, "\\n").replace(/\p{Cc}/gu, "\uFFFD");
+  return text
+    .replace(/[\\"]/g, "\\$&")
+    .replace(/\n/g, "\\n")
+    .replace(/\p{Cc}/gu, "\uFFFD");
 }

@@ -31,7 +31,8 @@ export interface PushedTelemetry {
 const schema = z.strictObject({
   source: z.string().refine(isName, `it must be ${NAME_RULE}`),
   fields: z.custom<Record<string, unknown>>(
-    (fields) => typeof fields === "object" && fields !== null && !Array.isArray(fields) && Object.keys(fields).length > 0,
+    (fields) =>
+      typeof fields === "object" && fields !== null && !Array.isArray(fields) && Object.keys(fields).length > 0,
     "it must be an object with at least one field",
   ),
   time: z.union([z.number(), z.string(), z.date()]).optional(),

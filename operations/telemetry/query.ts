@@ -36,7 +36,9 @@ export async function queryTelemetry(workspace: Workspace, query: TelemetryQuery
   const [patterns, fields] = [patternsOf(query.source), patternsOf(query.field)];
   if (!workspace.exists) return [];
   const catalog = await workspace.catalog();
-  const sources = (await listSources(catalog, patterns, start)).filter(({ firstTime }) => firstTime <= (end ?? Infinity));
+  const sources = (await listSources(catalog, patterns, start)).filter(
+    ({ firstTime }) => firstTime <= (end ?? Infinity),
+  );
   if (sources.length === 0) return [];
   const from = start ?? sources.reduce((time, { firstTime }) => Math.min(time, firstTime), Infinity);
   const to = end ?? sources.reduce((time, { lastTime }) => Math.max(time, lastTime), 0);
@@ -89,7 +91,8 @@ function equalSteps(from: number, to: number, count: number | undefined): Steps 
 function objectReader(workspace: Workspace, signal?: AbortSignal): (sha256: string) => Promise<Uint8Array> {
   let last: { sha256: string; bytes: Uint8Array } | undefined;
   return async (sha256) => {
-    if (last?.sha256 !== sha256) last = { sha256, bytes: await readFile(await localObjectPath(workspace, sha256, signal)) };
+    if (last?.sha256 !== sha256)
+      last = { sha256, bytes: await readFile(await localObjectPath(workspace, sha256, signal)) };
     return last.bytes;
   };
 }

@@ -56,13 +56,17 @@ describe("queries", () => {
       if (value % 4 === 0) {
         await expect(client.query("SELECT $1::integer", [`x${value}`])).rejects.toThrow(`"x${value}"`);
       } else if (value % 4 === 1) {
-        const undone = client.transaction((transaction) => insert(transaction).then(() => Promise.reject(new Error("no"))));
+        const undone = client.transaction((transaction) =>
+          insert(transaction).then(() => Promise.reject(new Error("no"))),
+        );
         await expect(undone).rejects.toThrow("no");
       } else {
         expect(await (value % 4 === 2 ? insert(client) : client.transaction(insert))).toEqual([{ value }]);
         expected.push(value);
       }
-      const seen = await client.query("SELECT $1::integer AS value, count(*) AS dirty FROM mixed WHERE value % 4 = 1", [value]);
+      const seen = await client.query("SELECT $1::integer AS value, count(*) AS dirty FROM mixed WHERE value % 4 = 1", [
+        value,
+      ]);
       expect(seen).toEqual([{ value, dirty: 0 }]);
     };
     await Promise.all(clients.flatMap((client, n) => Array.from({ length: 80 }, (_, i) => work(client, n * 80 + i))));
@@ -77,7 +81,11 @@ describe("queries", () => {
   });
 
   test("a conflict is tried again, and other errors are not", async () => {
-    for (const [code, attempts] of [["40001", 4], ["40P01", 4], ["23505", 1]]) {
+    for (const [code, attempts] of [
+      ["40001", 4],
+      ["40P01", 4],
+      ["23505", 1],
+    ]) {
       let tried = 0;
       const failing = box.catalog.transaction((transaction) => {
         tried++;
@@ -139,6 +147,8 @@ describe("a server's URL", () => {
     expect(error.message).toContain("cannot connect to the catalog at postgres://ann@");
     expect(error.message).not.toContain("s3cret");
     expect(withoutPassword("postgres://ann:p@ss@db:5432/lab")).toBe("postgres://ann@db:5432/lab");
-    expect(withoutPassword("postgres://db:5432/lab?password=x&sslmode=require")).toBe("postgres://db:5432/lab?sslmode=require");
+    expect(withoutPassword("postgres://db:5432/lab?password=x&sslmode=require")).toBe(
+      "postgres://db:5432/lab?sslmode=require",
+    );
   });
 });

@@ -37,7 +37,11 @@ async function withRows() {
 }
 
 const count = async (catalog) => (await catalog.query("SELECT count(xmin) FROM kept"))[0].count;
-const dataFolder = () => join(catalogFolder(home), readdirSync(catalogFolder(home)).find((name) => name.startsWith("data-")));
+const dataFolder = () =>
+  join(
+    catalogFolder(home),
+    readdirSync(catalogFolder(home)).find((name) => name.startsWith("data-")),
+  );
 const setAside = () => readdirSync(join(catalogFolder(home), "set-aside"));
 
 test("writers lose no acknowledged row, and repeat none, through kill -9 after kill -9", async () => {

@@ -66,7 +66,9 @@ test("another host's workspace is refused by that host's name", async () => {
 });
 
 test("a workspace that cannot be made is an error that names it", async () => {
-  await expect(connectCatalog({ home: box.write("file", "") })).rejects.toThrow(`cannot open the catalog in ${box.folder}`);
+  await expect(connectCatalog({ home: box.write("file", "") })).rejects.toThrow(
+    `cannot open the catalog in ${box.folder}`,
+  );
 });
 
 test("the process exits when its workspace is removed, and nothing makes the folder again", async () => {
