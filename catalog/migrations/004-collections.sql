@@ -83,6 +83,10 @@ CREATE TABLE sets (
   origin text NOT NULL CHECK (origin IN ('select', 'snapshot', 'transform')),
   -- The query, or the function, that made it.
   recipe json NOT NULL,
+  -- The names of the collections that its query read.
+  collections text[] NOT NULL,
+  -- Its files come from a transform, and are not those of its records.
+  derived boolean NOT NULL,
   -- The names and SQL types of the members' metadata.
   columns json NOT NULL,
   -- SHA-256 of the members' ids and hashes. Null while a transform is unfinished.

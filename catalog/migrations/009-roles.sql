@@ -96,7 +96,8 @@ BEGIN
   END LOOP;
   IF fresh THEN
     IF collection.has_files THEN
-      EXECUTE format('ALTER TABLE %s ADD sha256 text COLLATE "C" NOT NULL, ADD file_size bigint NOT NULL', target);
+      EXECUTE format('ALTER TABLE %s ADD sha256 text COLLATE "C" NOT NULL, ADD file_size bigint NOT NULL,
+        ADD file_extension text NOT NULL', target);
     END IF;
     -- Indexes share the schema's names with the tables, so theirs are ones that no collection can have.
     EXECUTE format($sql$ALTER TABLE %s

@@ -1,0 +1,44 @@
+import { codeOf, messageOf, PairgridError } from "../../common/errors.js";
+import type { Catalog, Queryable } from "../catalog.js";
+import { adding, removing } from "../storage/lock.js";
+
+const NOT_PERMITTED = "42501";
+
+export interface Acting {
+  /** The name that the change is logged under. By default the database's user. */
+  actor?: string;
+}
+
+interface Change extends Acting {
+  /** Keeps every other change to the repository waiting. */
+  alone?: boolean;
+  /** Names the change, if only a curator may make it. Postgres would refuse it anyway, in vaguer words. */
+  needsCurator?: string;
+}
+
+/** A transaction whose changes to records are logged under the actor's name. */
+export async function change<Result>(
+  catalog: Catalog,
+  { actor, alone, needsCurator }: Change,
+  work: (transaction: Queryable) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await (alone ? removing : adding)(catalog, async (transaction) => {
+      await transaction.query(
+        "SELECT set_config('pairgrid.actor', coalesce($1, current_user), true), set_config('TimeZone', 'UTC', true)",
+        [actor ?? null],
+      );
+      if (needsCurator) await transaction.query("SELECT require_curator($1)", [needsCurator]);
+      return work(transaction);
+    });
+  } catch (cause) {
+    if (codeOf(cause) !== NOT_PERMITTED) throw cause;
+    const advice =
+      "The catalog's owner appoints curators with `pairgrid member add USER --curator`. Nothing was changed.";
+    throw new PairgridError("input", messageOf(cause), advice, { cause });
+  }
+}
+
+export function requireCurator(catalog: Catalog, what: string): Promise<void> {
+  return change(catalog, { needsCurator: what }, async () => undefined);
+}

@@ -1,0 +1,22 @@
+export function identifier(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** For statements that take no parameters, such as the definition of a view. */
+export function literal(text: string): string {
+  const quoted = `'${text.replaceAll("'", "''")}'`;
+  return text.includes("\\") ? `E${quoted.replaceAll("\\", "\\\\")}` : quoted;
+}
+
+/** A heading or a name as SQL can take it with no quotes: `Culmen Length (mm)` becomes `culmen_length_mm`. */
+export function sqlName(text: string): string {
+  const words = text
+    .normalize("NFC")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}]+/gu, "_")
+    .replace(/^_|_$/g, "");
+  let name = /^\d/.test(words) ? `_${words}` : words;
+  // Postgres cuts names at 63 bytes, and some room is kept for a suffix.
+  while (Buffer.byteLength(name) > 56) name = name.replace(/.$/u, "");
+  return name;
+}
