@@ -51,13 +51,25 @@ function parsePorts(text: string): { from: number; to: number } {
 
 const duration = parsedBy((text) => parseSeconds(text, ""), 'write it like "30s"');
 
+const memory = parsedBy(parseMemory, 'write it like "512M" or "16G"');
+const walltime = parsedBy(parseWalltime, 'write it like "90m", "4h" or "1-12:00:00"');
+
+const master = z
+  .strictObject({ cores: count, memory, walltime, partition: line, qos: line, extra: listOf(line) })
+  .partial()
+  .transform(({ memory: memoryBytes, walltime: walltimeSeconds, ...same }) => ({
+    ...same,
+    ...(memoryBytes && { memoryBytes }),
+    ...(walltimeSeconds && { walltimeSeconds }),
+  }));
+
 export const poolSchema = z
   .object({
     adapter: line,
     max_workers: count,
     cores: count,
-    memory: parsedBy(parseMemory, 'write it like "512M" or "16G"'),
-    walltime: parsedBy(parseWalltime, 'write it like "90m", "4h" or "1-12:00:00"'),
+    memory,
+    walltime,
     gpus: figure.pipe(z.string().regex(/^([\w.-]+:)?\d+$/, 'must be a number, or a type and a number like "a100:2"')),
     trusted: flag,
     wrap: line,
@@ -86,6 +98,7 @@ export const poolSchema = z
     omit: listOf(line),
     poll: duration,
     grace: duration,
+    master,
     options: z.record(z.string(), z.unknown(), "must be a table"),
   })
   .partial();
@@ -100,6 +113,6 @@ const BATCH: PoolKey[] = [...REMOTE, "memory", "gpus", "account", "via", "extra"
 export const ADAPTER_KEYS: ReadonlyMap<string, PoolKey[]> = new Map([
   ["local", [...ANY, "memory", "walltime"]],
   ["ssh", [...REMOTE, "memory", "hosts"]],
-  ["slurm", [...BATCH, "partition", "qos"]],
+  ["slurm", [...BATCH, "partition", "qos", "master"]],
   ["htcondor", [...BATCH, "requirements", "spool"]],
 ]);

@@ -45,6 +45,8 @@ export interface Pool {
   pollSeconds?: number;
   /** How long pilots stay queued once the login node has lost the master. */
   graceSeconds?: number;
+  /** What differs for a master that runs as a job. */
+  master?: Pick<Pool, "cores" | "memoryBytes" | "walltimeSeconds" | "partition" | "qos" | "extra">;
   /** Settings of an admin's own adapter, unchecked. */
   options?: Record<string, unknown>;
 }

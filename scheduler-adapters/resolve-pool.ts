@@ -29,7 +29,7 @@ export function resolvePool(name: string, tables: Map<string, PoolTable>): Pool 
   const parsed = poolSchema.safeParse(table.values);
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
-    throw inputError(`${where}.${String(issue.path[0])}: ${issue.message}`);
+    throw inputError(`${where}.${issue.path.filter((key) => typeof key === "string").join(".")}: ${issue.message}`);
   }
   const { max_workers, memory, walltime, ssh_command, poll, grace, node, ...same } = parsed.data;
   if (adapter === "ssh" && !same.hosts?.length) {

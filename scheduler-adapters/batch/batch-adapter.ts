@@ -72,10 +72,10 @@ export class BatchAdapter implements SchedulerAdapter {
         } catch (error) {
           if (!(error instanceof Refusal)) throw error;
           size = Math.floor(count / 2);
-          if (size > 0 && (error.kind === "limit" || error.kind === "size")) continue;
-          if (error.kind === "limit") this.#restUntil = Date.now() + REST_POLLS * this.#pollMs;
+          if (size > 0 && (error.ground === "limit" || error.ground === "size")) continue;
+          if (error.ground === "limit") this.#restUntil = Date.now() + REST_POLLS * this.#pollMs;
           // With no pilot to wait for, a limit would look like a hang.
-          if (jobs.length > 0 || (error.kind === "limit" && [...tagged.jobs.values()].some(isLive))) break;
+          if (jobs.length > 0 || (error.ground === "limit" && [...tagged.jobs.values()].some(isLive))) break;
           throw failure(`pool "${this.pool.name}" took no pilot: ${error.message}`, this.#adviceOn(error));
         }
       }
@@ -175,7 +175,7 @@ export class BatchAdapter implements SchedulerAdapter {
     try {
       return await this.system.submit(job);
     } catch (error) {
-      if (!(error instanceof Refusal && error.kind === "unknown")) throw error;
+      if (!(error instanceof Refusal && error.ground === "unknown")) throw error;
       const queue = await this.system.list(job.name, job.folder).catch(() => []);
       const found = queue.map((entry) => entry.job).filter((id) => !tagged.jobs.has(id));
       if (found.length === 0) throw error;
@@ -206,9 +206,9 @@ export class BatchAdapter implements SchedulerAdapter {
     return stdout.split("\0");
   }
 
-  #adviceOn({ kind }: Refusal): string {
-    if (kind === "limit") return "Your other jobs count towards that limit.";
-    if (kind === "unknown") return "The scheduler may be overloaded or down.";
+  #adviceOn({ ground }: Refusal): string {
+    if (ground === "limit") return "Your other jobs count towards that limit.";
+    if (ground === "unknown") return "The scheduler may be overloaded or down.";
     return `Check [pools.${this.pool.name}]. "pairgrid doctor --pool ${this.pool.name}" shows what is submitted.`;
   }
 }

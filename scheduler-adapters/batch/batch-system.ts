@@ -1,3 +1,4 @@
+import { PairgridError } from "../../common/errors.js";
 import type { PilotStatus } from "../adapter.js";
 import type { ScriptParts } from "../remote/pilot-script.js";
 
@@ -41,11 +42,11 @@ export interface BatchSystem {
  */
 export type RefusalKind = "limit" | "size" | "unknown" | "invalid";
 
-export class Refusal extends Error {
+export class Refusal extends PairgridError {
   constructor(
-    readonly kind: RefusalKind,
+    readonly ground: RefusalKind,
     message: string,
   ) {
-    super(message);
+    super("failed", message);
   }
 }

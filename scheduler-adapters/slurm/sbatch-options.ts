@@ -20,6 +20,7 @@ const SHORT: Record<string, string> = {
 };
 /** Options in `extra` that cannot stand beside a generated one. */
 const RIVALS: Record<string, string> = {
+  "no-requeue": "requeue",
   "mem-per-cpu": "mem",
   "mem-per-gpu": "mem",
   gpus: "gres",
@@ -58,6 +59,7 @@ export function sbatchOptions(pool: Pool, job: BatchJob): string[] {
     "--parsable",
     `--job-name=${job.name}`,
     ...(job.count > 1 ? [`--array=0-${job.count - 1}`] : []),
+    ...(job.role === "master" && !dropped.includes("requeue") ? ["--requeue"] : []),
     ...Object.entries(generated)
       .filter(([name, value]) => value !== undefined && !dropped.includes(name))
       .map(([name, value]) => `--${name}=${value}`),

@@ -61,4 +61,5 @@ for node in n1 n2; do
     'mount --bind "$0/hosts" /etc/hosts; mount -t tmpfs none "$0/unshared"; exec slurmd -D -N "$1"' "$DIR" "$node"
 done
 await_service nodes_are_idle
-add_pool slurm 'adapter = "slurm"' 'max_workers = 4' 'cores = 1' 'poll = "1s"' "scratch = \"$DIR/scratch\""
+add_pool slurm 'adapter = "slurm"' 'max_workers = 4' 'cores = 1' 'poll = "1s"' "scratch = \"$DIR/scratch\"" \
+  'master = { memory = "512M" }'

@@ -54,6 +54,7 @@ it.each([
   [{ memory: 16 }, /pools.p.memory: "16" has no unit/],
   [{ walltime: "4:00" }, /"4:00" has no unit/],
   [{ walltime: 240 }, /"240" has no unit/],
+  [{ master: { waltime: "1h" } }, /pools.p.master: .*"waltime"/],
   [{ cores: "8" }, /cores: must be a whole number/],
   [{ ports: "9100-9000" }, /not a range of ports/],
   [{ partition: "a\n#SBATCH -x" }, /must be one line/],
