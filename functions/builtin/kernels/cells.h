@@ -41,7 +41,7 @@ template <size_t WIDTH, class T> INLINE void emitRun(const Tile& tile, size_t ro
   for (size_t at = 0; at < WIDTH; at += LANES<T>) {
     const Vec<T> limit = most(splat(limitsOf<T>(sieve.rows)[row]), load<T>(limitsOf<T>(sieve.columns) + column + at));
     // NaN is not over any limit, so the sieve gets to count it.
-    const uint64_t over = lanesSet(load<T>(values + at) * T(sieve.sign) > limit);
+    const uint64_t over = lanesOver(load<T>(values + at) * T(sieve.sign), limit);
     forEachBit(~over & ((uint64_t(1) << LANES<T>) - 1), [&](size_t lane) {
       if (at + lane < count) sieve.offer(row, column + at + lane, values[at + lane]);
     });

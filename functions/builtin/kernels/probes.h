@@ -3,15 +3,6 @@
 #include "simd.h"
 #include "tile.h"
 
-// The compiler must take the value as changed and as needed, so it can neither fold the work nor drop it.
-#if defined(__x86_64__)
-#define OPAQUE(vector) asm volatile("" : "+v"(vector))
-#elif defined(__aarch64__)
-#define OPAQUE(vector) asm volatile("" : "+w"(vector))
-#else
-#define OPAQUE(vector) asm volatile("" : "+m"(vector))
-#endif
-
 namespace {
 
 template <class T> double probeMultiplyAdd(size_t rounds) {
@@ -20,9 +11,9 @@ template <class T> double probeMultiplyAdd(size_t rounds) {
   UNROLL for (size_t i = 0; i < CHAINS; i++) sums[i] = splat<T>(i);
   for (size_t round = 0; round < rounds; round++) {
     UNROLL for (size_t i = 0; i < CHAINS; i++) {
-      OPAQUE(factor);
+      opaque(factor);
       Vec<T> sum = multiplyAdd(factor, factor, sums[i]);
-      OPAQUE(sum);
+      opaque(sum);
       sums[i] = sum;
     }
   }
@@ -36,10 +27,10 @@ __attribute__((target("avx512vpopcntdq"))) double probeVectorPopcount(size_t rou
   Register sums[8] = {}, a = {}, b = {};
   for (size_t round = 0; round < rounds; round++) {
     UNROLL for (size_t i = 0; i < 8; i++) {
-      OPAQUE(a);
-      OPAQUE(b);
+      opaque(a);
+      opaque(b);
       Register sum = sums[i] + _mm512_popcnt_epi64(a ^ b);
-      OPAQUE(sum);
+      opaque(sum);
       sums[i] = sum;
     }
   }
@@ -67,9 +58,9 @@ double probeCarrySave(size_t rounds) {
   Words lows[8] = {}, a = {}, b = {};
   for (size_t round = 0; round < rounds; round++) {
     UNROLL for (size_t i = 0; i < 8; i++) {
-      OPAQUE(a);
+      opaque(a);
       Words carry = carrySave(lows[i], a ^ b, b);
-      OPAQUE(carry);
+      opaque(carry);
     }
   }
   return double(rounds) * 8 * 8 * VECTOR_BYTES;

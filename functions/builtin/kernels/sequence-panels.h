@@ -6,7 +6,7 @@ namespace {
 
 // Columns of similar length, since all the lanes run for as long as the longest.
 struct SequencePanel {
-  size_t columns[LANES<int16_t>];
+  size_t columns[LANES<int8_t>];
   size_t count, longest, rowEnd;
 };
 
@@ -14,7 +14,7 @@ template <class Visit> void forEachSequencePanel(const Tile& tile, size_t width,
   const size_t count = tile.columns.count;
   // Across the diagonal, columns move only a little way, so that most of the work below it can still be left out.
   const bool crossing = tile.upper && int64_t(tile.rows.count) + tile.diagonal > 1;
-  const size_t reach = crossing ? roundUp(greater(count / 6, 3 * width), width) : count;
+  const size_t reach = crossing ? roundUp(greater<size_t>(count / 6, 96), width) : count;
   Buffer<uint64_t> order(count);
   for (size_t i = 0; i < count; i++) order[i] = uint64_t(sizeOf(tile.columns, i)) << 32 | i;
   for (size_t first = 0; first < count; first += reach) {

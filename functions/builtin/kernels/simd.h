@@ -91,6 +91,16 @@ template <class V> INLINE uint64_t lanesSet(V truth) {
 #endif
 }
 
+// The lanes in which a > b, for floating-point numbers.
+template <class V> INLINE uint64_t lanesOver(V a, V b) {
+#if defined(__AVX512F__)
+  if constexpr (sizeof a[0] == 4) return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ);
+  else return _mm512_cmp_pd_mask(a, b, _CMP_GT_OQ);
+#else
+  return lanesSet(a > b);
+#endif
+}
+
 // Rounds once where FUSED, and twice elsewhere.
 template <class V> INLINE V multiplyAdd(V a, V b, V sum) {
 #if defined(__AVX2__)
@@ -102,6 +112,16 @@ template <class V> INLINE V multiplyAdd(V a, V b, V sum) {
     sum[i] = sizeof a[0] == 4 ? __builtin_fmaf(a[i], b[i], sum[i]) : __builtin_fma(a[i], b[i], sum[i]);
   }
   return sum;
+#endif
+}
+
+// The same, and `sum` keeps its register. Left to itself, GCC fills a full register file with copies.
+template <class V> INLINE void accumulate(V& sum, V a, V b) {
+#if defined(__AVX2__)
+  if constexpr (sizeof a[0] == 4) asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+  else asm("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+#else
+  sum = multiplyAdd(a, b, sum);
 #endif
 }
 
@@ -130,6 +150,7 @@ INLINE Words multiplyHigh(Words a, Words b) {
 // a - b, or zero if that is less. Neither is negative.
 template <class V> INLINE V lessToZero(V a, V b) {
 #ifdef X86
+  if constexpr (sizeof a[0] == 1) return V(X86(subs_epu8)(Register(a), Register(b)));
   if constexpr (sizeof a[0] == 2) return V(X86(subs_epu16)(Register(a), Register(b)));
 #endif
   return most(a - b, V{});
@@ -158,6 +179,17 @@ INLINE void exchangeBits(Words& a, Words& b, int shift, uint16_t mask) {
   const Words differing = ((a >> shift) ^ b) & mask;
   a ^= differing << shift;
   b ^= differing;
+#endif
+}
+
+// The value must be in a register here, and the compiler may assume nothing about it afterwards.
+template <class V> INLINE void opaque(V& vector) {
+#if defined(__x86_64__)
+  asm volatile("" : "+v"(vector));
+#elif defined(__aarch64__)
+  asm volatile("" : "+w"(vector));
+#else
+  asm volatile("" : "+m"(vector));
 #endif
 }
 

@@ -19,8 +19,8 @@ INLINE Hashes avalanche(Hashes h) {
   return h ^ h >> 33;
 }
 
-// The first half of MurmurHash3_x64_128 with seed 42, of k bytes that are padded with zeros to whole words.
-template <int WORDS> INLINE Hashes murmur(const Hashes* words, uint64_t k) {
+// MurmurHash3_x64_128 with seed 42, up to its avalanche, of k bytes that are padded with zeros to whole words.
+template <int WORDS> INLINE void absorb(const Hashes* words, uint64_t k, Hashes& first, Hashes& second) {
   constexpr uint64_t C1 = 0x87c37b91114253d5, C2 = 0x4cf5ad432745937f;
   Hashes h1 = splat<uint64_t>(42), h2 = h1;
   UNROLL for (int w = 0; w < WORDS; w += 2) {
@@ -31,8 +31,8 @@ template <int WORDS> INLINE Hashes murmur(const Hashes* words, uint64_t k) {
     if (whole) h2 = (rotateLeft(h2, 31) + h1) * 5 + 0x38495ab5;
   }
   h2 ^= k;
-  h1 = (h1 ^ k) + h2;
-  return avalanche(h1) + avalanche(h2 + h1);
+  first = (h1 ^ k) + h2;
+  second = first + h2;
 }
 
 // The least distinct hashes that are at most `cutoff`.
@@ -48,12 +48,13 @@ class LeastHashes {
 
   // Hashes are spread evenly, so dealing them into buckets leaves little for the insertion sort to do.
   void settle() {
-    const uint64_t bucketWidth = cutoff / room_ + 1;
+    const double scale = double(room_ - 1) / (double(cutoff >> 1) + 1);
+    const auto bucketOf = [&](uint64_t hash) { return int64_t(double(int64_t(hash >> 1)) * scale); };
     Buffer<uint32_t> starts(room_ + 1, 0);
     Buffer<uint64_t> dealt(count);
-    for (size_t i = 0; i < count; i++) starts[kept[i] / bucketWidth + 1]++;
+    for (size_t i = 0; i < count; i++) starts[bucketOf(kept[i]) + 1]++;
     for (size_t i = 0; i < room_; i++) starts[i + 1] += starts[i];
-    for (size_t i = 0; i < count; i++) dealt[starts[kept[i] / bucketWidth]++] = kept[i];
+    for (size_t i = 0; i < count; i++) dealt[starts[bucketOf(kept[i])]++] = kept[i];
     size_t distinct = 0;
     for (size_t i = 0; i < count; i++) {
       size_t place = distinct;
@@ -74,10 +75,28 @@ class LeastHashes {
   const size_t s_, room_;
 };
 
-INLINE bool allBases(const uint8_t* letters, int count) {
-  uint8_t others = 0;
-  for (int i = 0; i < count; i++) others |= (letters[i] != 'A') & (letters[i] != 'C') & (letters[i] != 'G') & (letters[i] != 'T');
-  return !others;
+INLINE bool allBases(const uint8_t* letters, size_t count) {
+  uint8_t distance = 0;
+  for (size_t i = 0; i < count; i++) {
+    const uint8_t a = letters[i] ^ 'A', c = letters[i] ^ 'C', g = letters[i] ^ 'G', t = letters[i] ^ 'T';
+    distance |= lesser(lesser(a, c), lesser(g, t));
+  }
+  return distance == 0;
+}
+
+// Each lane's k-mer, on the strand where it sorts first. `complements` points at those of its last 8 letters.
+template <int WORDS> INLINE void loadCanonical(const uint8_t* letters, const uint8_t* complements, uint64_t lastMask, Hashes* words) {
+  Hashes forward[WORDS];
+  Vec<int64_t> reverseFirst = {};
+  UNROLL for (int w = WORDS - 1; w >= 0; w--) {
+    const uint64_t mask = w == WORDS - 1 ? lastMask : UINT64_MAX;
+    forward[w] = load<uint64_t>(letters + 8 * w) & mask;
+    // Read as a number, this word has the reverse strand's first letter as its highest byte.
+    words[w] = load<uint64_t>(complements - 8 * w) & __builtin_bswap64(mask);
+    const Vec<int64_t> lead = Vec<int64_t>(words[w] - reverseBytes(forward[w]));
+    reverseFirst = w == WORDS - 1 ? lead : lead == 0 ? reverseFirst : lead;
+  }
+  UNROLL for (int w = 0; w < WORDS; w++) words[w] = reverseFirst < 0 ? reverseBytes(words[w]) : forward[w];
 }
 
 template <int WORDS> void hashKmers(const uint8_t* letters, size_t length, int k, uint64_t largest, LeastHashes& least) {
@@ -91,24 +110,22 @@ template <int WORDS> void hashKmers(const uint8_t* letters, size_t length, int k
       complements[8 + i] = upper[i] ^ (upper[i] & 2 ? 'C' ^ 'G' : 'A' ^ 'T');
     }
     const bool clean = allBases(upper, size);
-    // A load at `at` gives the k-mers at `at`, 8 further on, and so on. Eight such loads cover a vector's bytes.
-    for (size_t i = 0; i < roundUp(kmers, VECTOR_BYTES) / LANES<uint64_t>; i++) {
-      const size_t at = i / 8 * VECTOR_BYTES + i % 8;
-      Hashes forward[WORDS], words[WORDS];
-      Vec<int64_t> reverseFirst = {};
-      UNROLL for (int w = WORDS - 1; w >= 0; w--) {
-        const uint64_t mask = w == WORDS - 1 ? lastMask : UINT64_MAX;
-        forward[w] = load<uint64_t>(upper + at + 8 * w) & mask;
-        // Read as a number, this word of complements has the reverse strand's first letter as its highest byte.
-        words[w] = load<uint64_t>(complements + at + k - 8 * w) & __builtin_bswap64(mask);
-        const Vec<int64_t> lead = Vec<int64_t>(words[w] - reverseBytes(forward[w]));
-        reverseFirst = w == WORDS - 1 ? lead : lead == 0 ? reverseFirst : lead;
+    for (size_t first = 0; first < kmers; first += VECTOR_BYTES) {
+      // A load gives the k-mers at its address, 8 further on, and so on. Eight such loads cover a vector's bytes.
+      Hashes halves[8][2];
+      for (size_t i = 0; i < 8; i++) {
+        Hashes words[WORDS];
+        loadCanonical<WORDS>(upper + first + i, complements + first + i + k, lastMask, words);
+        absorb<WORDS>(words, k, halves[i][0], halves[i][1]);
       }
-      UNROLL for (int w = 0; w < WORDS; w++) words[w] = reverseFirst < 0 ? reverseBytes(words[w]) : forward[w];
-      const Hashes hashes = murmur<WORDS>(words, k) & largest;
-      forEachBit(lanesSet(hashes <= least.cutoff), [&](size_t lane) {
-        if (at + 8 * lane < kmers && (clean || allBases(upper + at + 8 * lane, k))) least.add(hashes[lane]);
-      });
+      // In a loop of its own, so that the CPU can overlap the slow multiplications of several vectors.
+      for (size_t i = 0; i < 8; i++) {
+        const Hashes hashes = (avalanche(halves[i][0]) + avalanche(halves[i][1])) & largest;
+        forEachBit(lanesSet(hashes <= least.cutoff), [&](size_t lane) {
+          const size_t at = first + i + 8 * lane;
+          if (at < kmers && (clean || allBases(upper + at, k))) least.add(hashes[lane]);
+        });
+      }
     }
   }
 }

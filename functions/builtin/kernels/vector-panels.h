@@ -8,8 +8,8 @@ namespace {
 constexpr size_t CHUNK = 32;
 
 // The cells of one patch fill the registers.
-constexpr size_t PATCH_ROWS = VECTOR_BYTES == 64 ? 12 : 6;
-constexpr size_t PATCH_VECTORS = 2;
+constexpr size_t PATCH_ROWS = VECTOR_BYTES == 64 ? 8 : 6;
+constexpr size_t PATCH_VECTORS = VECTOR_BYTES == 64 ? 3 : 2;
 template <class Real> constexpr size_t PATCH_COLUMNS = PATCH_VECTORS * LANES<Real>;
 
 // Where FUSED, the order is fixed at 16 running sums. Elsewhere it is the definition's order.

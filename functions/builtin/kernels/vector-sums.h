@@ -9,19 +9,22 @@ template <class Real> using Patch = Vec<Real>[PATCH_ROWS][PATCH_VECTORS];
 #define EACH_OF_PATCH(r, v) UNROLL for (size_t r = 0; r < PATCH_ROWS; r++) UNROLL for (size_t v = 0; v < PATCH_VECTORS; v++)
 
 struct Product {
-  template <class V> static INLINE V add(V sum, V a, V b) { return multiplyAdd(a, b, sum); }
+  template <class V> static INLINE void add(V& sum, V a, V b) { accumulate(sum, a, b); }
 };
 
 struct SquaredDifference {
-  template <class V> static INLINE V add(V sum, V a, V b) { return multiplyAdd(a - b, a - b, sum); }
+  template <class V> static INLINE void add(V& sum, V a, V b) { accumulate(sum, a - b, a - b); }
 };
 
 struct AbsoluteDifference {
-  template <class V> static INLINE V add(V sum, V a, V b) { return sum + magnitude(a - b); }
+  template <class V> static INLINE void add(V& sum, V a, V b) {
+    sum += magnitude(a - b);
+    opaque(sum);
+  }
 };
 
 template <class Term, class Real> NOINLINE void sumChunks(const Real* rows, const Real* columns, size_t size, Patch<Real>& total) {
-  constexpr size_t WIDTH = PATCH_COLUMNS<Real>, STEP = 4, AHEAD = 1024 / sizeof(Real);
+  constexpr size_t WIDTH = PATCH_COLUMNS<Real>, STEP = 2, AHEAD = 1024 / sizeof(Real);
   EACH_OF_PATCH(r, v) total[r][v] = Vec<Real>{};
   for (size_t start = 0; start < size; start += CHUNK, rows += CHUNK * PATCH_ROWS) {
     Patch<Real> sums;
@@ -33,7 +36,7 @@ template <class Term, class Real> NOINLINE void sumChunks(const Real* rows, cons
         Vec<Real> b[PATCH_VECTORS];
         UNROLL for (size_t v = 0; v < PATCH_VECTORS; v++) b[v] = load<Real>(columns + i * WIDTH + v * LANES<Real>);
         UNROLL for (size_t at = 0; at < WIDTH; at += 64 / sizeof(Real)) __builtin_prefetch(columns + i * WIDTH + at + AHEAD);
-        EACH_OF_PATCH(r, v) sums[r][v] = Term::add(sums[r][v], splat(a[r * CHUNK + i]), b[v]);
+        EACH_OF_PATCH(r, v) Term::add(sums[r][v], splat(a[r * CHUNK + i]), b[v]);
       }
       UNROLL for (size_t at = 0; at < STEP * PATCH_ROWS; at += 64 / sizeof(Real)) __builtin_prefetch(nextRows + at);
       nextRows += STEP * PATCH_ROWS;

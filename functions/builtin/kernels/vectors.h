@@ -17,7 +17,7 @@ template <class T> class VectorTile {
   static constexpr Real TINY = sizeof(Real) == 4 ? 0x1p-100 : 0;
   static constexpr Real ENDLESS = __builtin_inf();
   // The columns of a band stay in the level 2 cache while all the rows pass by.
-  static constexpr size_t BAND_BYTES = VECTOR_BYTES * 8192;
+  static constexpr size_t BAND_BYTES = VECTOR_BYTES * 6144;
 
  public:
   explicit VectorTile(const Tile& tile) : tile_(tile), panels_{tile.function, sizeOf(tile.rows, 0) / sizeof(T)} {}
@@ -68,7 +68,7 @@ template <class T> class VectorTile {
       case Function::euclidean: {
         // With this share, the bound on a sum's error becomes 8e-6 of the distance.
         Patch<Real> squares;
-        const bool allSafe = squaredDistances(Real(0.2), squares);
+        const bool allSafe = squaredDistances<false>(Real(0.2), squares);
         for (size_t r = 0; r < PATCH_ROWS; r++) {
           for (size_t v = 0; v < PATCH_VECTORS; v++) patch[r][v] = squareRoot(squares[r][v]);
         }
@@ -77,9 +77,10 @@ template <class T> class VectorTile {
       }
       default:
         // The items are unit vectors and the tolerance is absolute, so only near-duplicates need the direct sum.
-        squaredDistances(Real(1.0 / 256), patch);
+        squaredDistances<true>(Real(1.0 / 256), patch);
         EACH_OF_PATCH(r, v) patch[r][v] = least(splat<Real>(2), patch[r][v] * Real(0.5));
     }
+    if (sizeof(Real) == sizeof(T) && tile_.sieve && allOverLimits(patch)) return;
     for (size_t r = 0; r < lesser(PATCH_ROWS, tile_.rows.count - row_); r++) {
       const Real* cells = reinterpret_cast<const Real*>(patch[r]);
       if constexpr (sizeof(Real) == sizeof(T)) {
@@ -92,15 +93,26 @@ template <class T> class VectorTile {
     }
   }
 
-  INLINE V norms(size_t r, size_t v) const { return aNorms_[r] + load<Real>(bNorms_ + v * LANES<Real>); }
+  // Whether the filter is sure to drop every cell.
+  INLINE bool allOverLimits(const Patch<Real>& patch) const {
+    const Real *rows = limitsOf<Real>(tile_.sieve->rows) + row_, *columns = limitsOf<Real>(tile_.sieve->columns) + column_;
+    const Real sign = Real(tile_.sieve->sign);
+    uint64_t over = ALL;
+    EACH_OF_PATCH(r, v) over &= lanesOver(patch[r][v] * sign, most(splat(rows[r]), load<Real>(columns + v * LANES<Real>)));
+    return over == ALL;
+  }
+
   static INLINE uint64_t inRange(V square) { return lanesSet(square >= TINY) & lanesSet(square < ENDLESS); }
 
   // Returns whether the dot product served for every cell.
-  NOINLINE bool squaredDistances(Real share, Patch<Real>& squares) {
+  template <bool UNIT> NOINLINE bool squaredDistances(Real share, Patch<Real>& squares) {
     if constexpr (!FUSED) {
       sumPatch<SquaredDifference>(a_, b_, panels_.size, squares);
       return true;
     }
+    const auto norms = [&](size_t r, size_t v) {
+      return UNIT ? splat<Real>(2) : aNorms_[r] + load<Real>(bNorms_ + v * LANES<Real>);
+    };
     Patch<Real> direct;
     const bool directFirst = lastWasAllClose_;
     if (directFirst) {
@@ -116,19 +128,21 @@ template <class T> class VectorTile {
     sumPatch<Product>(a_, b_, panels_.size, squares);
     const auto floorOf = [&](size_t r, size_t v) { return most(norms(r, v) * share, splat(TINY)); };
     // Multiplying by zero turns an overflow into NaN, which is above no floor.
-    const auto safe = [&](size_t r, size_t v) { return multiplyAdd(squares[r][v], V{}, squares[r][v]) > floorOf(r, v); };
-    uint64_t all = ALL, any = 0;
+    const auto finite = [&](V square) { return UNIT ? square : multiplyAdd(square, V{}, square); };
+    uint64_t all = ALL;
     EACH_OF_PATCH(r, v) {
       squares[r][v] = multiplyAdd(squares[r][v], splat<Real>(-2), norms(r, v));
-      const uint64_t lanes = lanesSet(safe(r, v));
-      all &= lanes;
-      any |= lanes;
+      all &= lanesOver(finite(squares[r][v]), floorOf(r, v));
     }
-    lastWasAllClose_ = any == 0;
+    lastWasAllClose_ = all != ALL;
     if (all == ALL) return true;
     if (!directFirst) sumPatch<SquaredDifference>(a_, b_, panels_.size, direct);
     for (size_t r = 0; r < PATCH_ROWS; r++) {
-      for (size_t v = 0; v < PATCH_VECTORS; v++) squares[r][v] = safe(r, v) ? squares[r][v] : direct[r][v];
+      for (size_t v = 0; v < PATCH_VECTORS; v++) {
+        const auto safe = finite(squares[r][v]) > floorOf(r, v);
+        squares[r][v] = safe ? squares[r][v] : direct[r][v];
+        lastWasAllClose_ &= !lanesSet(safe);
+      }
     }
     return false;
   }

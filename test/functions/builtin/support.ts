@@ -70,3 +70,6 @@ export function difference(actual, expected, wanted = () => true) {
   const at = expected.findIndex((value, i) => wanted(i) && !Object.is(value, actual[i]));
   return at < 0 ? undefined : `cell ${at} is ${actual[at]}, not ${expected[at]}`;
 }
+
+export const dnaOf = (random, length, letters = "ACGT") =>
+  Buffer.from(new Uint8Array(length).map(() => letters.charCodeAt(Math.floor(random() * letters.length))));
