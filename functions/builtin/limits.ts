@@ -31,7 +31,7 @@ export function measureLimits(kernel: Kernel = availableKernels()[0]): CpuLimits
 function bestRate(kernels: NativeKernels, probe: number): number {
   const rates = Array.from({ length: 5 }, () => {
     const before = process.cpuUsage();
-    const work = kernels.probe({ probe, rounds: 10_000_000 });
+    const work = kernels.probe({ probe, rounds: 5_000_000 });
     const { user, system } = process.cpuUsage(before);
     return work / ((user + system) / 1e6);
   });

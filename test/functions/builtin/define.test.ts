@@ -2,7 +2,8 @@ import { expect, test } from "vitest";
 import { defineBuiltin, listBuiltins } from "../../../functions/builtin/define.js";
 
 test("a name that no built-in has is left to others", () => {
-  for (const using of ["./euclidean.mjs", "constructor", "exec:cosine", ""]) expect(defineBuiltin({ using })).toBeUndefined();
+  for (const using of ["./euclidean.mjs", "constructor", "exec:cosine", ""])
+    expect(defineBuiltin({ using })).toBeUndefined();
 });
 
 test("every listed built-in is symmetric, float32 and of the listed score", () => {
@@ -10,14 +11,28 @@ test("every listed built-in is symmetric, float32 and of the listed score", () =
   expect(similarities.map(({ name }) => name)).toEqual(["dot", "tanimoto", "smith-waterman"]);
   expect(listBuiltins().length).toBe(11);
   for (const { name, score, takes } of listBuiltins()) {
-    expect(defineBuiltin({ using: name })).toMatchObject({ label: name, score, symmetric: true, dtype: "float32", bits: takes === "bits" });
+    expect(defineBuiltin({ using: name })).toMatchObject({
+      label: name,
+      score,
+      symmetric: true,
+      dtype: "float32",
+      bits: takes === "bits",
+    });
   }
 });
 
 test("the hash follows what changes a value, not how it was typed", () => {
   const hashOf = (request) => defineBuiltin({ using: "smith-waterman", ...request }).hash;
-  expect(hashOf({ using: "Smith-Waterman", params: { Gap_Open: " 11", scoring: "BLOSUM62" }, symmetric: true })).toBe(hashOf({}));
-  const others = [{}, { dtype: "float64" }, { params: { "gap-open": "10" } }, { params: { scoring: "nucleotide" } }, { using: "dot" }];
+  expect(hashOf({ using: "Smith-Waterman", params: { Gap_Open: " 11", scoring: "BLOSUM62" }, symmetric: true })).toBe(
+    hashOf({}),
+  );
+  const others = [
+    {},
+    { dtype: "float64" },
+    { params: { "gap-open": "10" } },
+    { params: { scoring: "nucleotide" } },
+    { using: "dot" },
+  ];
   expect(new Set(others.map(hashOf)).size).toBe(others.length);
 });
 
@@ -38,5 +53,7 @@ test.each([
   [{ using: "dot", timeoutSeconds: 3 }, /--timeout is for your own functions/],
   [{ using: "dot", files: ["x"] }, /--file/],
 ])("%j is refused", (request, message) => {
-  expect(() => defineBuiltin(request)).toThrow(expect.objectContaining({ kind: "input", message: expect.stringMatching(message) }));
+  expect(() => defineBuiltin(request)).toThrow(
+    expect.objectContaining({ kind: "input", message: expect.stringMatching(message) }),
+  );
 });

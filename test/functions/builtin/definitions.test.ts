@@ -20,7 +20,10 @@ describe.each(KERNELS)("on the %s path", (kernel) => {
   });
 
   test("bits give the values worked out on paper", () => {
-    const set = bitStrings([[1, 1, 0, 0, 1], [1, 0, 1, 0, 1]]);
+    const set = bitStrings([
+      [1, 1, 0, 0, 1],
+      [1, 0, 1, 0, 1],
+    ]);
     expect(compare("hamming", set)).toBe(2);
     expect(compare("tanimoto", set)).toBe(0.5);
     expect(compare("tanimoto", bitStrings([[0], [0]]))).toBe(0);
@@ -43,7 +46,8 @@ describe.each(KERNELS)("on the %s path", (kernel) => {
       const turn = (ring) => [...ring.slice(2 * steps), ...ring.slice(0, 2 * steps)];
       return { code: code.map(turn), mask: mask.map(turn) };
     };
-    const iris = (a, b, params) => compare("iris", bitStrings([a, b].map(({ code, mask }) => [...code.flat(), ...mask.flat()])), params);
+    const iris = (a, b, params) =>
+      compare("iris", bitStrings([a, b].map(({ code, mask }) => [...code.flat(), ...mask.flat()])), params);
 
     test("match when turned by up to `shifts` either way, and no further", () => {
       for (const steps of [-8, -1, 0, 8]) expect(iris(eye, turned(eye, steps))).toBe(0);

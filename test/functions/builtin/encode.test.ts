@@ -27,7 +27,14 @@ function files(contents) {
 }
 
 test("records take the run's dtype and keep the hash of their own bytes", async () => {
-  const set = vectors([[0.1, 2], [3, 4], [5, 6]], "float64");
+  const set = vectors(
+    [
+      [0.1, 2],
+      [3, 4],
+      [5, 6],
+    ],
+    "float64",
+  );
   const { layout, items, hashes } = await encoded(specOf("dot"), records(set));
   expect(layout).toEqual({ kind: "vector", dtype: "float32", dimensions: 2 });
   expect(items.flatMap((item) => [...valuesOf(item, "float32")])).toEqual([Math.fround(0.1), 2, 3, 4, 5, 6]);
@@ -40,9 +47,23 @@ test("vectors of 0 and 1 become bits", async () => {
 });
 
 test.each([
-  ["euclidean", { "a.pgm": pgm(2, 1, [0, 255]), "b.pgm": pgm(2, 1, [7, 8]) }, vectors([[0, 255], [7, 8]]).items],
+  [
+    "euclidean",
+    { "a.pgm": pgm(2, 1, [0, 255]), "b.pgm": pgm(2, 1, [7, 8]) },
+    vectors([
+      [0, 255],
+      [7, 8],
+    ]).items,
+  ],
   ["levenshtein", { "a.fa": ">a\nac\ngT\n", "b.fa.gz": gzipSync(">b\r\nTT\r\n") }, sequences(["ACGT", "TT"]).items],
-  ["iris", { "a.iris": Buffer.from([1, 2]), "b.BIN": Buffer.from([3, 4]) }, [[1, 2], [3, 4]]],
+  [
+    "iris",
+    { "a.iris": Buffer.from([1, 2]), "b.BIN": Buffer.from([3, 4]) },
+    [
+      [1, 2],
+      [3, 4],
+    ],
+  ],
 ])("%s takes files, each under its own hash", async (name, contents, expected) => {
   const { items, hashes } = await encoded(specOf(name), files(contents));
   expect(items.map((item) => [...item])).toEqual(expected.map((item) => [...item]));
@@ -58,7 +79,9 @@ describe("mash", () => {
     const ofFiles = await encoded(specOf("mash"), files(contents));
     const ofRecords = await encoded(specOf("mash"), records(sequences(genomes)));
     expect(Buffer.concat(ofFiles.items).equals(Buffer.concat(ofRecords.items))).toBe(true);
-    expect(ofFiles.items.map((item) => Buffer.from(item).readUInt32LE())).toEqual(genomes.map(({ length }) => Math.min(1000, length - 20)));
+    expect(ofFiles.items.map((item) => Buffer.from(item).readUInt32LE())).toEqual(
+      genomes.map(({ length }) => Math.min(1000, length - 20)),
+    );
     expect(ofFiles.hashes).toEqual(Object.values(contents).map(sha256));
     expect(ofRecords.hashes).toEqual(genomes.map(sha256));
   });
@@ -66,19 +89,41 @@ describe("mash", () => {
   test("stops when it is told to", async () => {
     const stop = new AbortController();
     const run = async () => {
-      for await (const _ of encodeItems(specOf("mash"), records(sequences(genomes)), stop.signal)) stop.abort(new Error("enough"));
+      for await (const _ of encodeItems(specOf("mash"), records(sequences(genomes)), stop.signal))
+        stop.abort(new Error("enough"));
     };
     await expect(run()).rejects.toThrow("enough");
   });
 });
 
 test.each([
-  ["euclidean", () => records(vectors([[1, 2], [3, 4], [5, Number.NaN]])), /item "id2" of input has NaN as number 2/],
+  [
+    "euclidean",
+    () =>
+      records(
+        vectors([
+          [1, 2],
+          [3, 4],
+          [5, Number.NaN],
+        ]),
+      ),
+    /item "id2" of input has NaN as number 2/,
+  ],
   ["cosine", () => records(vectors([[-Infinity]])), /"id0" of input has -Infinity/],
   ["dot", () => records(vectors([[1e39]], "float64")), /too large for float32/],
   ["euclidean", () => records(sequences(["AC"])), /euclidean compares vectors, but input holds sequences/],
   ["mash", () => records(bitStrings([[1]])), /mash compares sequences/],
-  ["tanimoto", () => records(vectors([[0, 1], [1, 2]])), /"id1" of input has 2 as number 2/],
+  [
+    "tanimoto",
+    () =>
+      records(
+        vectors([
+          [0, 1],
+          [1, 2],
+        ]),
+      ),
+    /"id1" of input has 2 as number 2/,
+  ],
   ["iris", () => records(bitStrings([times(24, () => 1)])), /not a code and a mask of 8 equal rings/],
   ["iris", () => records(bitStrings([new Uint8Array(65_552)])), /at most 32768/],
   ["smith-waterman", () => records(sequences(["AC", "A-C"])), /"id1" of input has "-" as letter 2/],
@@ -86,16 +131,25 @@ test.each([
   ["mash", () => records(sequences(["A".repeat(30), "MKVLW".repeat(9)])), /"id1" of input has no 21 letters in a row/],
   ["mash", () => files({ "x.fa": "not fasta" }), /x\.fa line 1/],
   ["mash", () => ({ ...files({}), ids: ["gone"], paths: [sandbox.path("gone.fa")] }), /gone\.fa does not exist/],
-  ["euclidean", () => files({ "w.pgm": pgm(2, 1, [1, 2]), "t.pgm": pgm(1, 2, [1, 2]) }), /t\.pgm is a grey image of 1 x 2 pixels, but/],
+  [
+    "euclidean",
+    () => files({ "w.pgm": pgm(2, 1, [1, 2]), "t.pgm": pgm(1, 2, [1, 2]) }),
+    /t\.pgm is a grey image of 1 x 2 pixels, but/,
+  ],
   ["euclidean", () => files({ "cut.pgm": pgm(2, 2, [1]), "note.txt": "hello" }), /cut\.pgm/],
   ["hamming", () => files({ "w.pgm": pgm(2, 1, [1, 2]) }), /w\.pgm is not a file of packed bits/],
   ["levenshtein", () => files({ "two.fa": ">a\nAC\n>b\nGT\n" }), /two\.fa line 3: a second record/],
 ])("%s refuses bad input by name (%#)", async (name, set, message) => {
-  await expect(encoded(specOf(name), set())).rejects.toMatchObject({ kind: "input", message: expect.stringMatching(message) });
+  await expect(encoded(specOf(name), set())).rejects.toMatchObject({
+    kind: "input",
+    message: expect.stringMatching(message),
+  });
 });
 
 test("A and B must hold items of one size", () => {
   const bits = (count) => ({ kind: "bits", bits: count });
   expect(() => checkComparable(specOf("hamming"), bits(166), bits(166))).not.toThrow();
-  expect(() => checkComparable(specOf("hamming"), bits(166), bits(168))).toThrow(/A's strings of 166 bits with B's strings of 168/);
+  expect(() => checkComparable(specOf("hamming"), bits(166), bits(168))).toThrow(
+    /A's strings of 166 bits with B's strings of 168/,
+  );
 });

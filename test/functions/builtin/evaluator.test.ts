@@ -31,7 +31,10 @@ test.each(KERNELS)("threads compute tiles on the %s path when it is forced", asy
   const [rows, columns] = [spanOf(set, 1, 2, 2 ** 32 + 1), spanOf(set, 0, 4, 2 ** 32)];
   const [dense, sparse] = await Promise.all([
     evaluator.evaluate({ rows, columns, upper: false }, never),
-    evaluator.evaluate({ rows, columns, upper: true, dropDiagonal: true, filter: { kind: "threshold", threshold: 2 } }, never),
+    evaluator.evaluate(
+      { rows, columns, upper: true, dropDiagonal: true, filter: { kind: "threshold", threshold: 2 } },
+      never,
+    ),
   ]);
   expect(evaluator.kernel).toBe(kernel);
   expect(dense).toEqual({ encoding: "dense", values: Float32Array.of(1, 0, 2, 6, 3, 2, 0, 4), done: 8, failures: [] });
@@ -67,6 +70,7 @@ test("an unknown path or revision is refused", async () => {
 
 test("the CPU's limits are measured", () => {
   const { fmaPerSecond, popcountWays } = measureLimits();
-  for (const rate of Object.values({ ...fmaPerSecond, ...popcountWays })) expect(rate > 0 && rate < Infinity).toBe(true);
+  for (const rate of Object.values({ ...fmaPerSecond, ...popcountWays }))
+    expect(rate > 0 && rate < Infinity).toBe(true);
   expect(measureLimits("typescript")).toBeUndefined();
 });

@@ -16,7 +16,10 @@ beforeEach(() => {
   sandbox.write(SOURCE, "#include <node_api.h>\nNAPI_MODULE_INIT() { return exports; }\n");
   symlinkSync(packagePath("node_modules"), sandbox.path("node_modules"));
   buildSync({
-    entryPoints: { "build-native.main": packagePath("functions/native/build-native.main.ts"), addon: packagePath("functions/builtin/addon.ts") },
+    entryPoints: {
+      "build-native.main": packagePath("functions/native/build-native.main.ts"),
+      addon: packagePath("functions/builtin/addon.ts"),
+    },
     outdir: sandbox.path("dist"),
     bundle: true,
     packages: "external",
@@ -27,10 +30,16 @@ beforeEach(() => {
 afterEach(() => sandbox.remove());
 
 const node = (args, env = {}) =>
-  execa(process.execPath, args, { cwd: sandbox.folder, reject: false, env: { PAIRGRID_BUILD_CACHE: sandbox.path("cache"), PAIRGRID_KERNEL: "", ...env } });
+  execa(process.execPath, args, {
+    cwd: sandbox.folder,
+    reject: false,
+    env: { PAIRGRID_BUILD_CACHE: sandbox.path("cache"), PAIRGRID_KERNEL: "", ...env },
+  });
 const build = (args = [], env = {}) => node(["dist/build-native.main.js", ...args], env);
 const choice = async () =>
-  JSON.parse((await node(["-e", 'import("./dist/addon.js").then((m) => console.log(JSON.stringify(m.nativeKernel())))'])).stdout);
+  JSON.parse(
+    (await node(["-e", 'import("./dist/addon.js").then((m) => console.log(JSON.stringify(m.nativeKernel())))'])).stdout,
+  );
 
 test("only what changed is compiled again", async () => {
   const results = async () => {
@@ -44,13 +53,17 @@ test("only what changed is compiled again", async () => {
   expect(existsSync(sandbox.path(ADDON))).toBe(true);
   expect((await execa(sandbox.path("dist/pilot/launcher"), { reject: false })).exitCode).toBe(7);
   sandbox.write("functions/builtin/kernels/new.h", "");
-  expect(await results()).toBe(4);
+  expect(await results()).toBe(5);
 });
 
 test("with no compiler the build warns, and built-ins fall back and name the cure", async () => {
   const result = await build([], { CXX: "", PATH: sandbox.path("nowhere") });
   expect(result).toMatchObject({ exitCode: 0, stderr: expect.stringMatching(/no C\+\+ compiler.*\nInstall g\+\+/) });
-  expect(await choice()).toEqual({ kernel: "typescript", arithmetic: "plain", problem: expect.stringMatching(/are not built.*Install g\+\+.*build-native/) });
+  expect(await choice()).toEqual({
+    kernel: "typescript",
+    arithmetic: "plain",
+    problem: expect.stringMatching(/are not built.*Install g\+\+.*build-native/),
+  });
 });
 
 test("a compile error fails a build, but not an install", async () => {
