@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { inputError } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
@@ -9,7 +9,6 @@ import type { PilotStatus } from "../../scheduler-adapters/adapter.js";
 import type { BatchSystem } from "../../scheduler-adapters/batch/batch-system.js";
 import type { SubmitHost } from "../../scheduler-adapters/batch/submit-host.js";
 import type { Pool } from "../../scheduler-adapters/pool.js";
-import { resolvePool } from "../../scheduler-adapters/resolve-pool.js";
 import type { Workspace } from "../workspace.js";
 
 const FORMAT = 1;
@@ -18,17 +17,9 @@ const USUAL = { cores: 1, memoryBytes: 4 * 2 ** 30 };
 /** The variables that a master or a function may depend on. HTCondor passes none on, and Slurm is given no credentials. */
 const CARRIED = /^(PATH|HOME|LANG|LD_LIBRARY_PATH|VIRTUAL_ENV|CONDOR_CONFIG|(PAIRGRID_|XDG_CO|PG|PYTHON|CONDA_).*)$/;
 
-export interface MasterJobOptions {
-  name: string;
-  /** The run's folder. */
-  runPath: string;
-  pool: string;
-  workers?: number;
-  cores?: number;
-  out?: string;
-  format?: string;
-  retryFailed?: boolean;
-  data?: string;
+/** The part of a run's folder that matters here. */
+interface Run {
+  path: string;
 }
 
 /** Lies beside the manifest for as long as the run is meant to have a master job. A job that finds none exits. */
@@ -38,11 +29,11 @@ export interface MasterJobRecord {
   tag: string;
   /** The pool, as it is for the master's own job. */
   pool: Pool;
-  home: string;
-  databaseUrl?: string;
+  runPath: string;
+  /** For `pairgrid`: they resume the run. */
+  args: string[];
   cwd: string;
   env: Record<string, string | undefined>;
-  options: MasterJobOptions;
 }
 
 export function checkMasterJobPool(pool: Pool): void {
@@ -58,30 +49,29 @@ export function checkMasterJobPool(pool: Pool): void {
 }
 
 /** Queues a job that resumes the run. The caller must leave the embedded catalog alone, or the job cannot open it. */
-export async function submitMasterJob(workspace: Workspace, options: MasterJobOptions): Promise<{ job: string }> {
-  const { name, runPath } = options;
-  const pool = resolvePool(options.pool, workspace.settings.pools);
+export async function submitMasterJob(workspace: Workspace, run: Run, pool: Pool, args: string[]): Promise<string> {
   checkMasterJobPool(pool);
-  const earlier = await waitingMasterJob(workspace, runPath);
-  if (earlier) return { job: earlier.job };
+  const earlier = await waitingMasterJob(run);
+  if (earlier) return earlier.job;
+  const runPath = resolve(run.path);
+  const carried = Object.fromEntries(Object.entries(process.env).filter(([variable]) => CARRIED.test(variable)));
   const record: MasterJobRecord = {
     format: FORMAT,
     tag: `pairgrid-master-${newId()}`,
     pool: { ...pool, ...USUAL, ...pool.master },
-    home: workspace.home,
-    databaseUrl: workspace.databaseUrl,
+    runPath,
+    args,
     cwd: process.cwd(),
-    env: Object.fromEntries(Object.entries(process.env).filter(([variable]) => CARRIED.test(variable))),
-    options: { ...options, name, runPath: resolve(runPath) },
+    env: { ...carried, PAIRGRID_HOME: workspace.home, PAIRGRID_DATABASE_URL: workspace.databaseUrl ?? "" },
   };
-  const folder = folderOf(record.options.runPath);
-  const program = commandLine([process.execPath, packagePath("dist", "master-job.main.js"), record.options.runPath]);
+  const folder = folderOf(runPath);
+  const program = commandLine([process.execPath, packagePath("dist", "master-job.main.js"), runPath]);
   const script = `#!/bin/bash\njob=\${SLURM_JOB_ID:-$1}\nexec ${program} "$job" >>${quote(folder)}/"$job.log" 2>&1\n`;
   await mkdir(folder, { recursive: true });
   await writeFile(join(folder, SCRIPT), script, { mode: 0o700 });
   await writeFile(recordPath(runPath), JSON.stringify(record), { mode: 0o600, flush: true });
   try {
-    return { job: await queueMasterJob(record) };
+    return await queueMasterJob(record);
   } catch (error) {
     await endMasterJobs(record).catch(() => undefined);
     throw error;
@@ -89,12 +79,12 @@ export async function submitMasterJob(workspace: Workspace, options: MasterJobOp
 }
 
 /** The run's master job, if the scheduler has one. */
-export async function waitingMasterJob(_workspace: Workspace, runPath: string): Promise<PilotStatus | undefined> {
+export async function waitingMasterJob({ path: runPath }: Run): Promise<PilotStatus | undefined> {
   const record = await readMasterJob(runPath);
   return record && (await withScheduler(record, (system) => liveJobs(record, system)))[0];
 }
 
-export async function cancelMasterJob(_workspace: Workspace, runPath: string): Promise<void> {
+export async function cancelMasterJob({ path: runPath }: Run): Promise<void> {
   const record = await readMasterJob(runPath);
   if (record) await endMasterJobs(record);
 }
@@ -107,14 +97,14 @@ export async function readMasterJob(runPath: string): Promise<MasterJobRecord | 
 }
 
 export function queueMasterJob(record: MasterJobRecord): Promise<string> {
-  const { tag: name, pool, options } = record;
-  const job = { name, folder: folderOf(options.runPath), files: ".", script: SCRIPT, count: 1, cores: pool.cores };
+  const { tag: name, pool, runPath } = record;
+  const job = { name, folder: folderOf(runPath), files: ".", script: SCRIPT, count: 1, cores: pool.cores };
   return withScheduler(record, async (system) => (await system.submit({ ...job, role: "master" }))[0]);
 }
 
 /** Removes the record, and then every job of the chain but `spared`. */
 export async function endMasterJobs(record: MasterJobRecord, spared?: string): Promise<void> {
-  await rm(recordPath(record.options.runPath), { force: true });
+  await rm(recordPath(record.runPath), { force: true });
   await withScheduler(record, async (system, site) => {
     const jobs = (await liveJobs(record, system)).map(({ job }) => job).filter((job) => job !== spared);
     if (jobs.length > 0) await site.run(system.cancelCommand(record.tag, jobs));
@@ -122,16 +112,16 @@ export async function endMasterJobs(record: MasterJobRecord, spared?: string): P
 }
 
 async function liveJobs(record: MasterJobRecord, system: BatchSystem): Promise<PilotStatus[]> {
-  const queue = await system.list(record.tag, folderOf(record.options.runPath));
+  const queue = await system.list(record.tag, folderOf(record.runPath));
   return queue.filter(({ state }) => state !== "ended").map(({ job, state, reason }) => ({ job, state, reason }));
 }
 
 async function withScheduler<Result>(
-  { pool, options }: MasterJobRecord,
+  { pool, runPath }: MasterJobRecord,
   action: (system: BatchSystem, site: SubmitHost) => Promise<Result>,
 ): Promise<Result> {
   const { openBatchSystem } = await import("../../scheduler-adapters/batch/open-batch.js");
-  const { site, system } = await openBatchSystem({ pool, folder: folderOf(options.runPath) });
+  const { site, system } = await openBatchSystem({ pool, folder: folderOf(runPath) });
   try {
     return await action(system, site);
   } finally {
@@ -145,4 +135,9 @@ function folderOf(runPath: string): string {
 
 function recordPath(runPath: string): string {
   return join(folderOf(runPath), "record.json");
+}
+
+/** For `pairgrid logs`. */
+export async function noteOnRun(runPath: string, text: string): Promise<void> {
+  await appendFile(join(runPath, "log.txt"), `${new Date().toISOString()} ${text}\n`);
 }
