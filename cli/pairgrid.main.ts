@@ -4,7 +4,7 @@ import { codeOf, type ErrorKind, messageOf, PairgridError } from "../common/erro
 import { note } from "./command.js";
 import { createProgram } from "./program.js";
 
-const EXIT_CODES: Record<ErrorKind, number> = { failed: 1, input: 2, interrupted: 130 };
+const EXIT_CODES: Record<ErrorKind, number> = { failed: 1, input: 2, damaged: 3, interrupted: 130 };
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", (error) => {

@@ -1,5 +1,8 @@
-/** `input`: bad usage or input, nothing changed. `failed`: the work could not be done. `interrupted`: it can go on. */
-export type ErrorKind = "input" | "failed" | "interrupted";
+/**
+ * `input`: bad usage or input, nothing changed. `failed`: the work could not be done. `damaged`: stored data is not as it
+ * was written. `interrupted`: the work can go on.
+ */
+export type ErrorKind = "input" | "failed" | "damaged" | "interrupted";
 
 /** An error meant for the user: the message names the cause, and the advice says what to do. */
 export class PairgridError extends Error {

@@ -1,0 +1,70 @@
+import type { RecordEntry } from "../../store/matrix/record.js";
+import type { Catalog, Queryable } from "../catalog.js";
+
+export interface TileChange {
+  added: RecordEntry[];
+  removed: RecordEntry[] | "all";
+}
+
+/** Idempotent. Changes nothing and returns false if a later epoch has taken the run over, or the run is deleted. */
+export function commitTiles(
+  catalog: Catalog,
+  runId: string,
+  epoch: number,
+  { added, removed }: TileChange,
+): Promise<boolean> {
+  return catalog.transaction(async (transaction) => {
+    // `<=`, since an embedded catalog that restarts from a backup may have forgotten this epoch.
+    const current = await transaction.query("SELECT FROM runs WHERE id = $1 AND epoch <= $2 FOR SHARE", [runId, epoch]);
+    if (current.length === 0) return false;
+    if (removed === "all") await transaction.query("DELETE FROM tiles WHERE run_id = $1", [runId]);
+    else if (removed.length > 0) await deleteTiles(transaction, runId, removed);
+    if (added.length > 0) await insertTiles(transaction, runId, added);
+    return true;
+  });
+}
+
+export async function listTiles(catalog: Queryable, runId: string): Promise<RecordEntry[]> {
+  const rows = await catalog.query<Omit<RecordEntry, "area"> & RecordEntry["area"]>(
+    `SELECT partition, byte_offset AS offset, byte_length AS length, kind, first_row AS row, first_column AS column,
+            row_count AS rows, column_count AS columns, done, empty, failed, reused
+     FROM tiles WHERE run_id = $1 ORDER BY partition, byte_offset`,
+    [runId],
+  );
+  return rows.map(({ row, column, rows, columns, done, ...entry }) => ({
+    ...entry,
+    area: { row, column, rows, columns, done },
+  }));
+}
+
+async function insertTiles(catalog: Queryable, runId: string, entries: RecordEntry[]): Promise<void> {
+  const fields = entries.map(({ partition, offset, length, kind, area, empty, failed, reused }) => {
+    return [
+      partition,
+      offset,
+      length,
+      kind,
+      area.row,
+      area.column,
+      area.rows,
+      area.columns,
+      area.done,
+      empty,
+      failed,
+      reused,
+    ];
+  });
+  await catalog.query(
+    `INSERT INTO tiles SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::bigint[], $5::text[], $6::bigint[], $7::bigint[],
+       $8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[], $12::bigint[], $13::boolean[])
+     ON CONFLICT DO NOTHING`,
+    [runId, ...fields[0].map((_, field) => fields.map((row) => row[field]))],
+  );
+}
+
+async function deleteTiles(catalog: Queryable, runId: string, entries: RecordEntry[]): Promise<void> {
+  await catalog.query(
+    "DELETE FROM tiles WHERE run_id = $1 AND (partition, byte_offset) IN (SELECT * FROM unnest($2::text[], $3::bigint[]))",
+    [runId, entries.map(({ partition }) => partition), entries.map(({ offset }) => offset)],
+  );
+}

@@ -1,0 +1,21 @@
+import type { Matrix, Values } from "./matrix.js";
+import { sequence } from "./stored-order.js";
+
+/** A band's memory grows with the width of the matrix, up to this. */
+const BAND_BYTES = 192 << 20;
+const BAND_ROWS = 1024;
+
+/** The whole matrix in shown order, some whole rows at a time. */
+export async function* readBands(
+  matrix: Matrix,
+): AsyncGenerator<{ firstRow: number; rowCount: number; values: Values }> {
+  const [rows, width] = [matrix.rows.ids.length, matrix.columns.ids.length];
+  const fit = Math.floor(BAND_BYTES / (width * (matrix.dtype === "float32" ? 4 : 8)));
+  // A power of two, so that bands seldom end within a tile.
+  const height = Math.min(BAND_ROWS, 2 ** Math.floor(Math.log2(Math.max(1, fit))));
+  const columns = sequence(width);
+  for (let firstRow = 0; firstRow < rows; firstRow += height) {
+    const rowCount = Math.min(height, rows - firstRow);
+    yield { firstRow, rowCount, values: await matrix.read(sequence(rowCount, firstRow), columns) };
+  }
+}

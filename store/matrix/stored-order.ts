@@ -1,0 +1,17 @@
+/** An axis is stored with its reused items first, and shown in input order. */
+export interface StoredOrder {
+  /** By stored place. */
+  shown: Uint32Array;
+  /** By shown place. */
+  stored: Uint32Array;
+}
+
+export function sequence(count: number, first = 0): Uint32Array {
+  return new Uint32Array(count).map((_, index) => first + index);
+}
+
+export function storedOrder(shown: Uint32Array): StoredOrder {
+  const stored = new Uint32Array(shown.length);
+  for (let place = 0; place < shown.length; place++) stored[shown[place]] = place;
+  return { shown, stored };
+}

@@ -1,0 +1,81 @@
+import { type Area, rowRange, type Shape } from "./geometry.js";
+import type { Values } from "./matrix.js";
+
+export type Dtype = "float32" | "float64";
+
+/** What all tiles of a matrix have in common. */
+export interface TileFormat {
+  /** The matrix's id. It salts the checksums, so a tile of another matrix never passes for one of this. */
+  id: string;
+  shape: Shape;
+  dtype: Dtype;
+}
+
+/** By stored places. In a shape that is not `full` it stands for the mirror cell too. */
+export interface FailedCell {
+  row: number;
+  column: number;
+  message: string;
+}
+
+interface TileBase {
+  area: Area;
+  failures: FailedCell[];
+  /** Copied from an earlier matrix. */
+  reused: boolean;
+}
+
+export interface DenseTile extends TileBase {
+  encoding: "dense";
+  /** Row-major over the area's rectangle, NaN for an empty or failed cell. Cells outside `rowRange` mean nothing. */
+  values: Values;
+  /** In a `paired` matrix, the mirror cell of each. */
+  reverse?: Values;
+}
+
+/** Cells by stored places. In a `paired` matrix they may lie in the area's mirror image. */
+export interface SparseTile extends TileBase {
+  encoding: "sparse";
+  rows: Uint32Array;
+  columns: Uint32Array;
+  values: Values;
+  /** Cells of the full matrix with no value, failed ones included. */
+  blank: number;
+}
+
+export type Tile = DenseTile | SparseTile;
+
+export function valuesOf(dtype: Dtype): Float32ArrayConstructor | Float64ArrayConstructor {
+  return dtype === "float32" ? Float32Array : Float64Array;
+}
+
+export function roundTo(dtype: Dtype, value: number): number {
+  return dtype === "float32" ? Math.fround(value) : value;
+}
+
+/** How many cells of the full matrix the tile leaves without a value. */
+export function countBlank(tile: Tile, shape: Shape): number {
+  if (tile.encoding === "sparse") return tile.blank;
+  const { area, values, reverse } = tile;
+  let blank = 0;
+  for (let i = 0; i < area.rows; i++) {
+    const { from, to } = rowRange(area, shape, i);
+    const start = i * area.columns;
+    const own = countNaN(values, start + from, start + to);
+    blank += own;
+    if (shape === "full" || from === to) continue;
+    const diagonal = area.column + from === area.row + i ? 1 : 0;
+    if (reverse || own > 0) blank += countNaN(reverse ?? values, start + from + diagonal, start + to);
+  }
+  return blank;
+}
+
+export function countFailed(failures: FailedCell[], shape: Shape): number {
+  return failures.reduce((sum, { row, column }) => sum + (shape === "full" || row === column ? 1 : 2), 0);
+}
+
+function countNaN(values: Values, from: number, to: number): number {
+  let count = 0;
+  for (let index = from; index < to; index++) if (Number.isNaN(values[index])) count++;
+  return count;
+}

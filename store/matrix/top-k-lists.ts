@@ -1,0 +1,117 @@
+import type { Values } from "./matrix.js";
+import { bytesOf, type EncodedRecord, encodeRecord, type RecordHeader } from "./record.js";
+import { type Dtype, valuesOf } from "./tile.js";
+
+const BAND_ENTRIES = 1 << 19;
+
+export interface TopKOptions {
+  rows: number;
+  k: number;
+  dtype: Dtype;
+  score: "distance" | "similarity";
+}
+
+/** Each row's `k` best cells so far. Columns are shown places, since ties go to the item that is shown first. */
+export class TopKLists {
+  readonly #k: number;
+  readonly #dtype: Dtype;
+  /** Makes smaller better. */
+  readonly #sign: number;
+  /** Per row, a heap with its worst entry first. */
+  readonly #values: Values;
+  readonly #columns: Uint32Array;
+  readonly #counts: Uint32Array;
+
+  constructor({ rows, k, dtype, score }: TopKOptions) {
+    this.#k = k;
+    this.#dtype = dtype;
+    this.#sign = score === "distance" ? 1 : -1;
+    this.#values = new (valuesOf(dtype))(rows * k);
+    this.#columns = new Uint32Array(rows * k);
+    this.#counts = new Uint32Array(rows);
+  }
+
+  /** Each cell may be offered once, and `value` is not NaN. */
+  offer(row: number, column: number, value: number): void {
+    const base = row * this.#k;
+    let at = this.#counts[row];
+    if (at < this.#k) {
+      this.#counts[row]++;
+      for (; at > 0 && !this.#isWorse(base + ((at - 1) >> 1), value, column); at = (at - 1) >> 1) {
+        this.#move(base + ((at - 1) >> 1), base + at);
+      }
+    } else {
+      if (!this.#isWorse(base, value, column)) return;
+      at = 0;
+      for (let child = 1; child < this.#k; at = child, child = 2 * child + 1) {
+        if (
+          child + 1 < this.#k &&
+          this.#isWorse(base + child + 1, this.#values[base + child], this.#columns[base + child])
+        )
+          child++;
+        if (!this.#isWorse(base + child, value, column)) break;
+        this.#move(base + child, base + at);
+      }
+    }
+    this.#values[base + at] = value;
+    this.#columns[base + at] = column;
+  }
+
+  /** For each of these rows, the value that a cell must match to enter its list; NaN while the list has room. */
+  bounds(first: number, count: number): Values {
+    const bounds = new (valuesOf(this.#dtype))(count);
+    for (let i = 0; i < count; i++) {
+      bounds[i] = this.#counts[first + i] === this.#k ? this.#values[(first + i) * this.#k] : Number.NaN;
+    }
+    return bounds;
+  }
+
+  /** Best first. */
+  list(row: number): { column: number; value: number }[] {
+    const base = row * this.#k;
+    const entries = [];
+    for (let at = base; at < base + this.#counts[row]; at++)
+      entries.push({ column: this.#columns[at], value: this.#values[at] });
+    return entries.sort((a, b) => (a.value === b.value ? a.column - b.column : this.#sign * (a.value - b.value)));
+  }
+
+  /** A copy of the lists as they stand, a band of rows to a record. */
+  encode(matrixId: string): EncodedRecord[] {
+    const records = [];
+    const height = Math.ceil(BAND_ENTRIES / this.#k);
+    for (let row = 0; row < this.#counts.length; row += height) {
+      const rows = Math.min(height, this.#counts.length - row);
+      const area = { row, column: 0, rows, columns: this.#k, done: 0 };
+      const payload = this.#band(row, rows).map((part) => part.slice());
+      records.push(encodeRecord(matrixId, { kind: "top-k", area, reused: false, empty: 0, failed: 0 }, payload));
+    }
+    return records;
+  }
+
+  load({ area }: RecordHeader, payload: Uint8Array): void {
+    let at = 0;
+    for (const part of this.#band(area.row, area.rows)) {
+      part.set(payload.subarray(at, at + part.length));
+      at += part.length;
+    }
+  }
+
+  #band(row: number, rows: number): Uint8Array[] {
+    const [from, to] = [row * this.#k, (row + rows) * this.#k];
+    return [
+      this.#values.subarray(from, to),
+      this.#columns.subarray(from, to),
+      this.#counts.subarray(row, row + rows),
+    ].map(bytesOf);
+  }
+
+  #isWorse(at: number, value: number, column: number): boolean {
+    const own = this.#values[at];
+    return own === value ? this.#columns[at] > column : this.#sign * own > this.#sign * value;
+  }
+
+  #move(from: number, to: number): void {
+    this.#values[to] = this.#values[from];
+    this.#columns[to] = this.#columns[from];
+  }
+}
