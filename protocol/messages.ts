@@ -1,0 +1,134 @@
+import { z } from "zod";
+
+/** A worker of another version is turned away. Pilots run the master's own bundle, so only a stale one can differ. */
+export const PROTOCOL_VERSION = 1;
+export const MAX_FRAME_BYTES = 256 << 20;
+export const MAX_TEXT = 8192;
+export const CHUNK_BYTES = 512 << 10;
+
+const count = z.int().nonnegative();
+const name = z.string().max(256);
+const text = z.string().max(MAX_TEXT);
+const hash = z.string().regex(/^[0-9a-f]{64}$/);
+const message = <Type extends string, Shape extends z.ZodRawShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodObject<Shape & { type: z.ZodLiteral<Type> }> => z.object({ ...shape, type: z.literal(type) });
+
+const blockRef = z.object({ hash, bytes: count, kind: z.enum(["records", "files"]) });
+export type BlockRef = z.infer<typeof blockRef>;
+
+const span = z.object({ block: hash, start: count, count, first: count });
+const filter = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("threshold"), threshold: z.number() }),
+  z.object({ kind: z.literal("top-k"), k: count }),
+]);
+
+/** What every tile of a run has in common. `spec` is for the functions folder to read. */
+const work = z.object({
+  task: z.enum(["compare", "transform"]),
+  spec: z.unknown(),
+  dtype: z.enum(["float32", "float64"]),
+  score: z.enum(["distance", "similarity"]),
+  /** The block with the function's captured files. */
+  code: hash.optional(),
+  wrap: z.string().optional(),
+});
+export type Work = z.infer<typeof work>;
+
+/** Anyone with the run's key may ask a holder for a piece of a block. */
+const read = message("read", { block: hash, offset: count });
+const chunk = message("chunk", { block: hash, offset: count, missing: z.boolean() });
+export const toHolder = read;
+export const fromHolder = chunk;
+export type ReadMessage = z.infer<typeof read>;
+export type ChunkMessage = z.infer<typeof chunk>;
+
+const hello = message("hello", {
+  version: count,
+  host: name,
+  pid: count,
+  job: name,
+  cores: count.min(1).max(4096),
+  cacheBytes: count,
+  /** Where it serves blocks to its peers. */
+  address: name.optional(),
+});
+export type HelloMessage = z.infer<typeof hello>;
+
+/** A worker's whole state, so that any lost message is made good by the next heartbeat. */
+const heartbeat = message("heartbeat", {
+  /** Set once the function is loaded. */
+  ready: z.object({ kernel: name, arithmetic: z.enum(["fused", "plain"]).optional(), platform: name }).optional(),
+  leases: z.array(count).max(16384),
+  missing: z.array(hash).max(16384),
+  fetching: z.array(hash).max(64),
+  memoryBytes: count,
+});
+export type HeartbeatMessage = z.infer<typeof heartbeat>;
+
+/**
+ * Frames: the failures as JSON; then for `dense` the values and perhaps their reverses, for `sparse` the values, rows
+ * and columns, and for `outputs` a frame per item.
+ */
+const result = message("result", {
+  lease: count,
+  seconds: z.number().nonnegative(),
+  done: count,
+  encoding: z.enum(["dense", "sparse", "outputs"]),
+  /** `sparse`: how many cells have no value, on the matrix's diagonal and off it. */
+  blank: z.object({ diagonal: count, other: count }).optional(),
+  /** `outputs`: the extension of each; null where there is none. */
+  extensions: z.array(name.nullable()).optional(),
+});
+export type ResultMessage = z.infer<typeof result>;
+export const failureList = z.array(z.object({ row: count, column: count, message: text }));
+
+export const toMaster = z.discriminatedUnion("type", [
+  message("ping", {}),
+  read,
+  hello,
+  heartbeat,
+  result,
+  message("need", { blocks: z.array(hash).max(16) }),
+  message("fetched", {
+    block: hash,
+    outcome: z.enum(["ok", "unreachable", "missing", "corrupt"]),
+    seconds: z.number().nonnegative(),
+  }),
+  message("dropped", { block: hash }),
+  message("log", { text }),
+  /** It has been told to go, and will take no more work. Its last results follow, then `bye`. */
+  message("leaving", {}),
+  message("bye", {}),
+  message("fatal", { stage: z.enum(["load", "input", "worker"]), message: text }),
+]);
+export type ToMaster = z.infer<typeof toMaster>;
+
+/** With a top-k filter, two frames follow: the bounds of the rows and of the columns. */
+const lease = message("lease", {
+  lease: count,
+  rows: span,
+  /** Absent in a transform. */
+  columns: span.optional(),
+  upper: z.boolean(),
+  filter: filter.optional(),
+  dropDiagonal: z.boolean(),
+  budgetSeconds: z.number(),
+});
+export type LeaseMessage = z.infer<typeof lease>;
+
+export const toWorker = z.discriminatedUnion("type", [
+  message("heartbeat", {}),
+  message("welcome", { work, heartbeatSeconds: z.number().positive() }),
+  lease,
+  message("revoke", { lease: count }),
+  /** Without `from`, the master is the source. */
+  message("fetch", { block: blockRef, from: name.optional() }),
+  /** The master has given this worker up, or never knew it. */
+  message("rejoin", {}),
+  /** Hand in what is finished, then leave. */
+  message("drain", {}),
+  message("stop", { reason: text.optional() }),
+]);
+export type ToWorker = z.infer<typeof toWorker>;

@@ -1,0 +1,104 @@
+import { Context, Dealer, Reply, Router } from "zeromq";
+import { codeOf, failure } from "../common/errors.js";
+import { MAX_FRAME_BYTES } from "./messages.js";
+
+export interface KeyPair {
+  publicKey: string;
+  secretKey: string;
+}
+
+export interface ListenOptions {
+  host: string;
+  ports?: { from: number; to: number };
+  secretKey: string;
+  /** The one public key that may connect. */
+  allowedKey: string;
+}
+
+export interface Listener {
+  socket: Router;
+  port: number;
+  close(): void;
+}
+
+const Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
+
+/** A CURVE server with an allow-list. It has a context of its own, since a context has one authenticator. */
+export async function listen({ host, ports, secretKey, allowedKey }: ListenOptions): Promise<Listener> {
+  const context = new Context({ blocky: false });
+  const authenticator = new Reply({ context });
+  await authenticator.bind("inproc://zeromq.zap.01");
+  const socket = new Router({
+    context,
+    curveServer: true,
+    curveSecretKey: secretKey,
+    zapDomain: "pairgrid",
+    maxMessageSize: MAX_FRAME_BYTES,
+    handover: true,
+    backlog: 4096,
+    ipv6: host.includes(":"),
+    linger: 200,
+  });
+  const close = (): void => {
+    socket.close();
+    authenticator.close();
+  };
+  authenticate(authenticator, allowedKey).catch(close);
+  try {
+    return { socket, port: await bind(socket, host, ports), close };
+  } catch (error) {
+    close();
+    throw error;
+  }
+}
+
+export function dial(address: string, serverKey: string, own: KeyPair, routingId?: string): Dealer {
+  const socket = new Dealer({
+    curveServerKey: serverKey,
+    curvePublicKey: own.publicKey,
+    curveSecretKey: own.secretKey,
+    maxMessageSize: MAX_FRAME_BYTES,
+    ipv6: address.startsWith("["),
+    reconnectInterval: 100,
+    reconnectMaxInterval: 2000,
+    // ZeroMQ's own pings find a connection that a firewall has dropped in silence.
+    heartbeatInterval: 10_000,
+    heartbeatTimeout: 120_000,
+    linger: 0,
+    ...(routingId ? { routingId } : {}),
+  });
+  socket.connect(`tcp://${address}`);
+  return socket;
+}
+
+export function joinAddress(host: string, port: number | string): string {
+  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
+}
+
+async function bind(socket: Router, host: string, ports: ListenOptions["ports"]): Promise<number> {
+  for (let port = ports?.from ?? 0; port <= (ports?.to ?? 0); port++) {
+    try {
+      await socket.bind(`tcp://${joinAddress(host, port || "*")}`);
+      return Number(socket.lastEndpoint?.split(":").pop());
+    } catch (error) {
+      if (codeOf(error) !== "EADDRINUSE")
+        throw failure(`cannot listen on ${host}: ${codeOf(error)}`, "Check the pool's listen and ports.");
+    }
+  }
+  throw failure(`every port from ${ports?.from} to ${ports?.to} is in use`, "Widen the pool's ports.");
+}
+
+/** Answers ZAP requests (ZeroMQ RFC 27), which carry the client's key as raw bytes. */
+async function authenticate(socket: Reply, allowedKey: string): Promise<void> {
+  const allowed = Buffer.alloc(32);
+  for (const [word, digits] of (allowedKey.match(/.{5}/g) ?? []).entries()) {
+    allowed.writeUInt32BE(
+      digits.split("").reduce((value, digit) => value * 85 + Z85.indexOf(digit), 0),
+      4 * word,
+    );
+  }
+  for await (const [version, request, , , , mechanism, key] of socket) {
+    const known = mechanism.toString() === "CURVE" && key.equals(allowed);
+    await socket.send([version, request, known ? "200" : "400", "", "", ""]);
+  }
+}

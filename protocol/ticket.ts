@@ -1,0 +1,21 @@
+import { z } from "zod";
+
+const key = z.string().length(40);
+
+/** All that a pilot needs to join one epoch of one run. It holds a secret, so it travels only in a private file. */
+export const ticketSchema = z.object({
+  /** `host:port`, best first. */
+  addresses: z.array(z.string()).min(1),
+  masterKey: key,
+  /** All workers of the epoch share this pair, and use it towards each other too. */
+  publicKey: key,
+  secretKey: key,
+  /** Whether to serve blocks to peers. */
+  relay: z.boolean(),
+  ports: z.object({ from: z.int(), to: z.int() }).optional(),
+  memoryBytes: z.number().optional(),
+  /** A worker that hears no master for this long exits. */
+  patienceSeconds: z.number().positive(),
+});
+
+export type Ticket = z.infer<typeof ticketSchema>;

@@ -1,0 +1,43 @@
+import { mkdirSync, statfsSync } from "node:fs";
+import { availableParallelism, tmpdir, totalmem } from "node:os";
+import { join } from "node:path";
+import { newId } from "../common/ids.js";
+import type { Ticket } from "../protocol/ticket.js";
+
+/** What the pilot was given. */
+export interface Allocation {
+  job: string;
+  cores: number;
+  /** A private folder, which the worker removes. */
+  scratch: string;
+  /** How many bytes of blocks to keep: records in memory, files on disk. */
+  cacheBytes: { records: number; files: number };
+  /** In Unix seconds; infinite without a walltime. */
+  deadline: number;
+  parentPid?: number;
+  /** An address of the master that is this pilot's own. */
+  master?: string;
+}
+
+const MOST_CACHED_IN_MEMORY = 1 << 30;
+
+export function readAllocation(ticket: Ticket): Allocation {
+  const { env } = process;
+  const scratch = env.PAIRGRID_SCRATCH ? join(env.PAIRGRID_SCRATCH, "work") : join(tmpdir(), `pairgrid-${newId()}`);
+  mkdirSync(scratch, { recursive: true, mode: 0o700 });
+  const { bavail, bsize } = statfsSync(scratch);
+  const memory = Math.min(ticket.memoryBytes ?? totalmem(), process.constrainedMemory() || totalmem());
+  const most = Number(env.PAIRGRID_CACHE_BYTES) || Number.POSITIVE_INFINITY;
+  return {
+    job: env.PAIRGRID_JOB ?? "",
+    cores: Number(env.PAIRGRID_CORES) || availableParallelism(),
+    scratch,
+    cacheBytes: {
+      records: Math.min(most, MOST_CACHED_IN_MEMORY, memory / 4),
+      files: Math.min(most, (bavail * bsize) / 2),
+    },
+    deadline: Number(env.PAIRGRID_DEADLINE) || Number.POSITIVE_INFINITY,
+    parentPid: Number(env.PAIRGRID_PARENT_PID) || undefined,
+    master: env.PAIRGRID_MASTER || undefined,
+  };
+}

@@ -1,0 +1,62 @@
+import { createBuiltinEvaluator } from "../functions/builtin/evaluator.js";
+import type { CellFailure, EvaluatorContext, SparseOutcome, Values } from "../functions/evaluator.js";
+import { filterTile } from "../functions/filter-tile.js";
+import type { ComparisonSpec } from "../functions/spec.js";
+import { createUserEvaluator } from "../functions/user/evaluator.js";
+import { viewOf } from "../protocol/channel.js";
+import { MAX_TEXT, type Work } from "../protocol/messages.js";
+import type { Performance, Performer } from "./performer.js";
+
+export async function createComparer(work: Work, context: EvaluatorContext): Promise<Performer> {
+  const spec = work.spec as ComparisonSpec;
+  const builtin = spec.kind === "builtin";
+  const evaluator = await (builtin ? createBuiltinEvaluator(spec, context) : createUserEvaluator(spec, context));
+  const Type = work.dtype === "float32" ? Float32Array : Float64Array;
+  return {
+    kernel: evaluator.kernel,
+    arithmetic: evaluator.arithmetic,
+    release: (hash) => evaluator.release(hash),
+    close: () => evaluator.close(),
+    async perform({ lease, frames, rows, columns = rows }, stop) {
+      const { upper, dropDiagonal, budgetSeconds } = lease;
+      const [rowBounds, columnBounds] = frames.map((frame) => viewOf<Values>(Type, frame));
+      const filter = lease.filter?.kind === "top-k" ? { ...lease.filter, rowBounds, columnBounds } : lease.filter;
+      const task = { rows, columns, upper, dropDiagonal, ...(builtin ? { filter } : { budgetSeconds }) };
+      const outcome = await evaluator.evaluate(task, stop);
+      if (outcome.encoding === "sparse") {
+        for (let n = 0; n < outcome.rows.length; n++) {
+          outcome.rows[n] += rows.first;
+          outcome.columns[n] += columns.first;
+        }
+        return sparse(outcome, rows.count * columns.count, []);
+      }
+      const { values, done, failures } = outcome;
+      const reverse = upper ? outcome.reverse : undefined;
+      if (filter) {
+        const frame = {
+          row: rows.first,
+          column: columns.first,
+          rows: rows.count,
+          columns: columns.count,
+          upper,
+          dropDiagonal,
+        };
+        return sparse(filterTile({ values, reverse, done }, frame, filter, work.score), done, failures);
+      }
+      const planes = [values, ...(reverse ? [reverse] : [])].map((plane) => plane.subarray(0, done));
+      return { result: { encoding: "dense", done }, frames: [failureFrame(failures), ...planes] };
+    },
+  };
+}
+
+export function failureFrame(failures: CellFailure[]): Buffer {
+  const cut = failures.map((cell) => ({ ...cell, message: cell.message.slice(0, MAX_TEXT) }));
+  return Buffer.from(cut.length > 0 ? JSON.stringify(cut) : "");
+}
+
+function sparse({ values, rows, columns, empty }: SparseOutcome, done: number, failures: CellFailure[]): Performance {
+  return {
+    result: { encoding: "sparse", done, blank: empty },
+    frames: [failureFrame(failures), values, rows, columns],
+  };
+}

@@ -1,0 +1,64 @@
+import { mkdir, readFile, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { formatBytes } from "../common/units.js";
+import type { CellFailure, EvaluatorContext } from "../functions/evaluator.js";
+import type { UserSpec } from "../functions/user/spec.js";
+import { createUserTransformer } from "../functions/user/transformer.js";
+import { MAX_FRAME_BYTES, type Work } from "../protocol/messages.js";
+import { failureFrame } from "./compare.js";
+import type { Performer } from "./performer.js";
+
+/** A tile's outputs are handed in once they come to this much. */
+const ENOUGH_BYTES = 32 << 20;
+
+export async function createTransformer(work: Work, context: EvaluatorContext): Promise<Performer> {
+  const spec = work.spec as UserSpec;
+  const transformer = await createUserTransformer(spec, context);
+  const folder = join(context.scratch, "outputs");
+  await mkdir(folder);
+
+  async function transformOne(
+    path: string,
+    stop: AbortSignal,
+  ): Promise<{ bytes?: Buffer; extension?: string; failure?: string }> {
+    const outcome = await transformer.transform(path, folder, stop);
+    if (!("output" in outcome)) return "failure" in outcome ? outcome : {};
+    try {
+      if ((await stat(outcome.output)).size > MAX_FRAME_BYTES)
+        return { failure: `its output is larger than ${formatBytes(MAX_FRAME_BYTES)}` };
+      return {
+        bytes: await readFile(outcome.output),
+        extension: /\.[^/]*$/.exec(outcome.output.slice(folder.length))?.[0] ?? "",
+      };
+    } finally {
+      await rm(outcome.output, { force: true });
+    }
+  }
+
+  return {
+    kernel: spec.kind,
+    release() {},
+    close: () => transformer.close(),
+    async perform({ lease, rows }, stop) {
+      const paths = rows.block.kind === "files" ? rows.block.paths.slice(rows.start, rows.start + rows.count) : [];
+      const deadline = performance.now() + lease.budgetSeconds * 1000;
+      const [outputs, extensions, failures]: [Buffer[], (string | null)[], CellFailure[]] = [[], [], []];
+      let total = 0;
+      for (const [row, path] of paths.entries()) {
+        if (row > 0 && (performance.now() > deadline || total > ENOUGH_BYTES)) break;
+        const made = await transformOne(path, stop).catch((error: unknown) =>
+          stop.aborted ? undefined : Promise.reject(error),
+        );
+        if (!made) break;
+        if (made.failure !== undefined) failures.push({ row, column: 0, message: made.failure });
+        outputs.push(made.bytes ?? Buffer.alloc(0));
+        extensions.push(made.extension ?? null);
+        total += made.bytes?.length ?? 0;
+      }
+      return {
+        result: { encoding: "outputs", done: outputs.length, extensions },
+        frames: [failureFrame(failures), ...outputs],
+      };
+    },
+  };
+}
