@@ -1,0 +1,32 @@
+import type { Area, Rectangle } from "../../store/matrix/geometry.js";
+
+/** What happened. */
+export type LedgerEvent =
+  | { type: "cells-added"; rectangles: Rectangle[] }
+  /** A tile outside the matrix's accounts, every cell of it wanted: a timing sample or a spot check. */
+  | { type: "probe-added"; probe: number; rectangle: Rectangle }
+  | { type: "worker-joined"; worker: string; host: string; cores: number }
+  | { type: "worker-heard"; worker: string; leases: number[] }
+  | { type: "worker-leaving"; worker: string }
+  | { type: "worker-lost"; worker: string }
+  | { type: "tile-answered"; worker: string; lease: number; done: number; seconds: number; allFailed: boolean }
+  /** The store is behind, or has caught up. */
+  | { type: "throttled"; on: boolean }
+  | { type: "time-passed" };
+
+export interface LeaseTerms {
+  /** Numbers every attempt at any tile, so an answer to an older attempt is never taken for a newer one's. */
+  lease: number;
+  rectangle: Rectangle;
+  probe?: number;
+}
+
+/** What to do. */
+export type LedgerCommand =
+  | ({ type: "grant"; worker: string; budgetSeconds: number } & LeaseTerms)
+  | { type: "revoke"; worker: string; lease: number }
+  /** Keep the answer just given. No cell is ever in two of these. */
+  | { type: "commit"; area: Area; probe?: number }
+  /** Record as failed a cell that has killed worker after worker. */
+  | { type: "condemn"; area: Area; probe?: number }
+  | { type: "avoid"; host: string };

@@ -1,0 +1,288 @@
+import {
+  around,
+  divide,
+  pairsDone,
+  pairsIn,
+  type Rectangle,
+  type Shape,
+  trim,
+  whole,
+} from "../../store/matrix/geometry.js";
+import { Backlog, type Grid } from "./backlog.js";
+import type { LeaseTerms, LedgerCommand, LedgerEvent } from "./events.js";
+import { type Sizing, TileSizer } from "./tile-sizer.js";
+
+/** Unexplained deaths of workers that were computing a tile, after which it runs alone, is halved, or fails. */
+const DEATHS = { alone: 2, halve: 3, condemn: 4 };
+/** A lease missing from this many heartbeats in a row never arrived, or its answer never did. */
+const UNLISTED_HEARTBEATS = 3;
+const STRAGGLER_SECONDS = 3;
+
+interface Tile {
+  rectangle: Rectangle;
+  probe?: number;
+  deaths: number;
+  /** Every cell failed on this host, which has yet to compute anything: another host must confirm it. */
+  doubtedBy?: string;
+  leases: Set<Lease>;
+}
+
+interface Lease {
+  id: number;
+  tile: Tile;
+  worker: Worker;
+  grantedAt: number;
+  unlisted: number;
+}
+
+interface Worker {
+  id: string;
+  host: string;
+  cores: number;
+  /** Oldest first, which is the order that the worker starts them in. */
+  leases: Map<number, Lease>;
+  /** The row block of its last tile. */
+  band?: number;
+  leaving: boolean;
+  /** The lease of a suspect tile, which must be its only one. */
+  sole?: Lease;
+}
+
+/** Who computes which cells. Pure: events and the time in seconds go in, commands come out. */
+export class Ledger {
+  readonly sizer: TileSizer;
+  readonly #backlog: Backlog;
+  readonly #workers = new Map<string, Worker>();
+  /** Workers that may have room for a lease. */
+  readonly #hungry = new Set<Worker>();
+  /** Tiles that keep their bounds and their history, and go before the backlog. */
+  readonly #waiting = new Set<Tile>();
+  readonly #leased = new Set<Tile>();
+  readonly #provenHosts = new Set<string>();
+  #commands: LedgerCommand[] = [];
+  #cores = 0;
+  #nextLease = 1;
+  #openPairs = 0;
+  #throttled = false;
+
+  constructor(
+    private readonly grid: Grid,
+    sizing: Sizing,
+  ) {
+    this.#backlog = new Backlog(grid);
+    this.sizer = new TileSizer(sizing);
+  }
+
+  /** Pairs of the matrix that are not committed yet. */
+  get openPairs(): number {
+    return this.#openPairs;
+  }
+
+  termsOf(worker: string, lease: number): LeaseTerms | undefined {
+    const tile = this.#workers.get(worker)?.leases.get(lease)?.tile;
+    return tile && { lease, rectangle: tile.rectangle, probe: tile.probe };
+  }
+
+  leaseCount(worker: string): number {
+    return this.#workers.get(worker)?.leases.size ?? 0;
+  }
+
+  handle(event: LedgerEvent, now: number): LedgerCommand[] {
+    this.#commands = [];
+    this.#apply(event, now);
+    if (!this.#throttled) this.#dispatch(now);
+    return this.#commands;
+  }
+
+  #apply(event: LedgerEvent, now: number): void {
+    const worker = "worker" in event ? this.#workers.get(event.worker) : undefined;
+    switch (event.type) {
+      case "cells-added":
+        for (const rectangle of event.rectangles) {
+          this.#openPairs += pairsIn(rectangle, this.grid.shape);
+          this.#backlog.add(rectangle);
+        }
+        return;
+      case "probe-added":
+        return void this.#waiting.add({ rectangle: event.rectangle, probe: event.probe, deaths: 0, leases: new Set() });
+      case "worker-joined":
+        return worker ? undefined : this.#onJoined(event);
+      case "worker-heard":
+        return worker && this.#onHeard(worker, new Set(event.leases));
+      case "worker-leaving":
+        if (worker) worker.leaving = true;
+        return;
+      case "worker-lost":
+        return worker && this.#onLost(worker);
+      case "tile-answered":
+        return this.#onAnswered(worker?.leases.get(event.lease), event);
+      case "throttled":
+        this.#throttled = event.on;
+        return;
+      case "time-passed":
+        return this.#duplicateStragglers(now);
+    }
+  }
+
+  #onJoined({ worker: id, host, cores }: { worker: string; host: string; cores: number }): void {
+    const worker = { id, host, cores, leases: new Map<number, Lease>(), leaving: false };
+    this.#workers.set(id, worker);
+    this.#hungry.add(worker);
+    this.#cores += cores;
+  }
+
+  #onHeard(worker: Worker, listed: Set<number>): void {
+    for (const lease of worker.leases.values()) {
+      lease.unlisted = listed.has(lease.id) ? 0 : lease.unlisted + 1;
+      if (lease.unlisted >= UNLISTED_HEARTBEATS) this.#reclaim(lease, false);
+    }
+  }
+
+  #onLost(worker: Worker): void {
+    for (const [place, lease] of [...worker.leases.values()].entries())
+      this.#reclaim(lease, !worker.leaving && place < worker.cores);
+    this.#workers.delete(worker.id);
+    this.#hungry.delete(worker);
+    this.#cores -= worker.cores;
+  }
+
+  #onAnswered(
+    lease: Lease | undefined,
+    { done, seconds, allFailed }: { done: number; seconds: number; allFailed: boolean },
+  ): void {
+    if (!lease) return;
+    const { tile, worker } = lease;
+    const area = { ...tile.rectangle, done };
+    const pairs = pairsDone(area, this.#shapeOf(tile));
+    if (pairs === 0) return this.#reclaim(lease, false);
+    if (!allFailed) this.#provenHosts.add(worker.host);
+    else if (!tile.doubtedBy && !this.#provenHosts.has(worker.host) && this.#hasOtherHost(worker.host)) {
+      tile.doubtedBy = worker.host;
+      return this.#reclaim(lease, false);
+    }
+    if (!allFailed && tile.doubtedBy && !this.#provenHosts.has(tile.doubtedBy))
+      this.#commands.push({ type: "avoid", host: tile.doubtedBy });
+
+    for (const other of tile.leases) {
+      if (other !== lease) this.#commands.push({ type: "revoke", worker: other.worker.id, lease: other.id });
+      this.#release(other);
+    }
+    this.#commands.push({ type: "commit", area, probe: tile.probe });
+    const { rest } = divide(area);
+    this.sizer.learn(pairs, seconds, rest.length > 0 && !worker.leaving);
+    if (tile.probe !== undefined) return;
+    this.#openPairs -= pairs;
+    for (const rectangle of rest) this.#putBack(rectangle, tile.deaths >= DEATHS.alone ? tile.deaths : 0);
+  }
+
+  #reclaim(lease: Lease, blamed: boolean): void {
+    const { tile } = lease;
+    this.#release(lease);
+    if (blamed) tile.deaths++;
+    if (tile.leases.size > 0) return;
+    const { rectangle, probe, deaths } = tile;
+    const divisible = probe === undefined && rectangle.rows * rectangle.columns > 1;
+    if (divisible && deaths >= DEATHS.halve) {
+      const half =
+        rectangle.rows > rectangle.columns
+          ? { rows: Math.floor(rectangle.rows / 2) }
+          : { columns: Math.floor(rectangle.columns / 2) };
+      for (const part of [{ ...rectangle, ...half }, ...around(rectangle, { ...rectangle, ...half })])
+        this.#putBack(part, DEATHS.alone);
+    } else if (deaths >= DEATHS.condemn) {
+      if (probe === undefined) this.#openPairs--;
+      this.#commands.push({ type: "condemn", area: whole(rectangle), probe });
+    } else if (deaths === 0 && probe === undefined && !tile.doubtedBy) {
+      this.#backlog.add(rectangle);
+    } else {
+      this.#waiting.add(tile);
+    }
+  }
+
+  #putBack(part: Rectangle, deaths: number): void {
+    const rectangle = trim(part, this.grid.shape);
+    if (rectangle && deaths > 0) this.#waiting.add({ rectangle, deaths, leases: new Set() });
+    else if (rectangle) this.#backlog.add(rectangle);
+  }
+
+  #release(lease: Lease): void {
+    const { tile, worker } = lease;
+    tile.leases.delete(lease);
+    if (tile.leases.size === 0) this.#leased.delete(tile);
+    worker.leases.delete(lease.id);
+    if (worker.sole === lease) worker.sole = undefined;
+    this.#hungry.add(worker);
+  }
+
+  #dispatch(now: number): void {
+    for (const worker of this.#hungry) {
+      if (this.#waiting.size === 0 && this.#backlog.pairs === 0) return;
+      while (this.#hasRoom(worker)) {
+        const tile = this.#waitingTileFor(worker) ?? this.#cutFor(worker, now);
+        if (!tile) break;
+        this.#grant(tile, worker, now);
+      }
+      if (!this.#hasRoom(worker, worker.cores)) this.#hungry.delete(worker);
+    }
+  }
+
+  #hasRoom(worker: Worker, most = 2 * worker.cores): boolean {
+    return !worker.leaving && !worker.sole && worker.leases.size < most;
+  }
+
+  #waitingTileFor(worker: Worker): Tile | undefined {
+    if (worker.leases.size >= worker.cores) return undefined;
+    for (const tile of this.#waiting) {
+      if (tile.deaths >= DEATHS.alone && worker.leases.size > 0) continue;
+      if (tile.doubtedBy === worker.host && this.#hasOtherHost(worker.host)) continue;
+      this.#waiting.delete(tile);
+      return tile;
+    }
+    return undefined;
+  }
+
+  /** A second tile per core hides the round trip, but only while there is plenty left for everyone else. */
+  #cutFor(worker: Worker, now: number): Tile | undefined {
+    const cells = Math.min(this.sizer.cells(this.#backlog.pairs, this.#cores, now), this.grid.maxSide ** 2);
+    if (worker.leases.size >= worker.cores && this.#backlog.pairs < 2 * cells * this.#cores) return undefined;
+    const cut = this.#backlog.take(cells, worker.band);
+    worker.band = cut?.band;
+    return cut && { rectangle: cut.rectangle, deaths: 0, leases: new Set() };
+  }
+
+  #grant(tile: Tile, worker: Worker, now: number): void {
+    const lease = { id: this.#nextLease++, tile, worker, grantedAt: now, unlisted: 0 };
+    tile.leases.add(lease);
+    worker.leases.set(lease.id, lease);
+    this.#leased.add(tile);
+    if (tile.deaths >= DEATHS.alone) worker.sole = lease;
+    const { rectangle, probe } = tile;
+    const budgetSeconds = this.sizer.budgetSeconds(pairsIn(rectangle, this.#shapeOf(tile)));
+    this.#commands.push({ type: "grant", worker: worker.id, lease: lease.id, rectangle, probe, budgetSeconds });
+  }
+
+  /** Once nothing else is left, an idle core races each tile that is long overdue. The first answer wins. */
+  #duplicateStragglers(now: number): void {
+    if (this.#backlog.pairs > 0 || this.#throttled || this.sizer.secondsPerPair === undefined) return;
+    const idle = [...this.#hungry].filter((worker) => this.#hasRoom(worker, worker.cores));
+    for (const tile of this.#leased) {
+      if (idle.length === 0) return;
+      const [lease] = tile.leases;
+      const overdue = STRAGGLER_SECONDS + 3 * this.sizer.expectedSeconds(pairsIn(tile.rectangle, this.#shapeOf(tile)));
+      if (tile.leases.size > 1 || tile.deaths >= DEATHS.alone || now - lease.grantedAt < overdue) continue;
+      const at = idle.findLastIndex((worker) => worker !== lease.worker && worker.host !== tile.doubtedBy);
+      if (at < 0) continue;
+      this.#grant(tile, idle[at], now);
+      if (!this.#hasRoom(idle[at], idle[at].cores)) idle.splice(at, 1);
+    }
+  }
+
+  #hasOtherHost(host: string): boolean {
+    for (const worker of this.#workers.values()) if (worker.host !== host && !worker.leaving) return true;
+    return false;
+  }
+
+  #shapeOf(tile: Tile): Shape {
+    return tile.probe === undefined ? this.grid.shape : "full";
+  }
+}

@@ -1,0 +1,117 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { PartitionWriter, partitionName } from "../../store/matrix/partition-writer.js";
+import type { EncodedRecord, RecordEntry } from "../../store/matrix/record.js";
+import { Tally } from "../../store/matrix/tally.js";
+import type { Tile } from "../../store/matrix/tile.js";
+import { encodeTile } from "../../store/matrix/tile-codec.js";
+import type { Sink, SinkOptions } from "./sink.js";
+
+const SEAL = { bytes: 1 << 30, seconds: 6 * 3600 };
+const MOST_QUEUED_BYTES = 64 << 20;
+/** The pause after a small commit, in which the next group gathers. */
+const GROUP_SECONDS = 0.1;
+
+/** Appends tiles as they come. Writing goes on while the group before is being synced and indexed. */
+export class AppendSink implements Sink {
+  readonly tally: Tally;
+  #queue: { record: EncodedRecord; replaces?: RecordEntry }[] = [];
+  #queuedBytes = 0;
+  #unsynced: { added: RecordEntry[]; removed: RecordEntry[] } = { added: [], removed: [] };
+  #partition?: { writer: PartitionWriter; openedAt: number };
+  #sequence = 0;
+  #writing?: Promise<void>;
+  #committing?: Promise<void>;
+  #error?: { cause: unknown };
+  readonly #closing = new AbortController();
+
+  constructor(private readonly options: SinkOptions) {
+    this.tally = new Tally(options.format, options.entries);
+  }
+
+  accept(tile: Tile, replaces?: RecordEntry): void {
+    if (this.#error) return;
+    const record = encodeTile(this.options.format, tile);
+    this.#queue.push({ record, replaces });
+    this.#count(record.length);
+    this.#writing ??= this.#write();
+  }
+
+  async room(): Promise<void> {
+    if (this.#queuedBytes > MOST_QUEUED_BYTES) await this.#writing;
+    if (this.#error) throw this.#error.cause;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#writing;
+    await this.#seal();
+    if (this.#error) throw this.#error.cause;
+  }
+
+  async #write(): Promise<void> {
+    try {
+      while (this.#queue.length > 0) {
+        const writer = await this.#writer();
+        const batch = this.#queue.splice(0, 512);
+        const added = await writer.append(batch.map(({ record }) => record));
+        this.#unsynced.added.push(...added);
+        this.#unsynced.removed.push(...batch.flatMap(({ replaces }) => replaces ?? []));
+        this.#count(-added.reduce((sum, { length }) => sum + length, 0));
+        this.#committing ??= this.#commit(writer);
+      }
+    } catch (error) {
+      this.#fail(error);
+    }
+    this.#writing = undefined;
+  }
+
+  async #commit(writer: PartitionWriter): Promise<void> {
+    try {
+      while (this.#unsynced.added.length > 0) {
+        const { added, removed } = this.#unsynced;
+        this.#unsynced = { added: [], removed: [] };
+        const pause = sleep(GROUP_SECONDS * 1000, undefined, { signal: this.#closing.signal }).catch(() => undefined);
+        await writer.sync();
+        await this.options.index.commit(added, removed);
+        for (const entry of removed) this.tally.add(entry, -1);
+        for (const entry of added) this.tally.add(entry);
+        await pause;
+      }
+    } catch (error) {
+      this.#fail(error);
+    }
+    this.#committing = undefined;
+  }
+
+  async #writer(): Promise<PartitionWriter> {
+    const current = this.#partition;
+    if (current && current.writer.size < SEAL.bytes && Date.now() - current.openedAt < SEAL.seconds * 1000)
+      return current.writer;
+    await this.#seal();
+    if (this.#error) throw this.#error.cause;
+    const writer = await PartitionWriter.create(
+      this.options.folder,
+      partitionName(this.options.epoch, this.#sequence++),
+    );
+    this.#partition = { writer, openedAt: Date.now() };
+    return writer;
+  }
+
+  async #seal(): Promise<void> {
+    await this.#committing;
+    await this.#partition?.writer.close();
+    this.#partition = undefined;
+  }
+
+  #count(bytes: number): void {
+    const before = this.#queuedBytes > MOST_QUEUED_BYTES;
+    this.#queuedBytes += bytes;
+    if (before !== this.#queuedBytes > MOST_QUEUED_BYTES) this.options.congested(!before);
+  }
+
+  #fail(cause: unknown): void {
+    this.#error ??= { cause };
+    this.#queue = [];
+    this.options.failed(cause);
+  }
+}
