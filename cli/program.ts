@@ -2,8 +2,10 @@ import { Command } from "commander";
 import { VERSION } from "../index.js";
 import { addAnalysisCommands } from "./analysis/index.js";
 import { addCatalogCareCommands } from "./catalog-care/index.js";
+import { addClusterCommands } from "./clusters/index.js";
 import { addProvenanceCommands } from "./provenance/index.js";
 import { addRepositoryCommands } from "./repository/index.js";
+import { addRunCommands } from "./runs/index.js";
 import { addTelemetryCommands } from "./telemetry/index.js";
 
 export function createProgram(): Command {
@@ -12,6 +14,8 @@ export function createProgram(): Command {
     .version(VERSION)
     .enablePositionalOptions()
     .exitOverride();
+  addRunCommands(program.commandsGroup("All-pairs:"));
+  addClusterCommands(program);
   addAnalysisCommands(program.commandsGroup("Quality:"));
   addProvenanceCommands(program.commandsGroup("Provenance:"));
   addRepositoryCommands(program.commandsGroup("Repository:"));

@@ -1,0 +1,67 @@
+import { formatCount, formatSeconds } from "../../common/units.js";
+import type { FailureGroup, RunResult, RunStatus } from "../../index.js";
+import type { Answer, Context } from "../command.js";
+import { describeProgress } from "./progress.js";
+
+/** The answer of `run` and `resume`. What went wrong, and how to go on, goes to stderr. */
+export function runAnswer({ note }: Context, result: RunResult): Answer {
+  for (const line of [...describeTrouble(result), ...nextSteps(result)]) note(line);
+  const written = result.exported ? [`wrote ${result.exported.join(", ")}`] : [];
+  const stopped = result.state === "interrupted" || result.state === "cancelled";
+  const exitCode = stopped
+    ? 130
+    : result.state === "failed"
+      ? 1
+      : result.state === "complete" && result.cells.failed > 0
+        ? 3
+        : 0;
+  return { json: result, text: [...describeRun(result), ...written].join("\n"), exitCode };
+}
+
+export function describeRun(status: RunStatus): string[] {
+  const { name, state, rows, columns, cells, pairs, evictions, kernel, elapsedSeconds } = status;
+  const number = (count: number): string => count.toLocaleString("en-US");
+  const kinds = (["empty", "failed", "pending"] as const)
+    .filter((kind) => cells[kind] > 0)
+    .map((kind) => `${number(cells[kind])} ${kind}`);
+  const work = [
+    `${formatCount(pairs.computed, "pair")} computed`,
+    pairs.reused > 0 && `${number(pairs.reused)} reused`,
+    evictions > 0 && formatCount(evictions, "eviction"),
+    kernel && `kernel ${kernel}`,
+    elapsedSeconds > 0 && formatSeconds(elapsedSeconds),
+  ];
+  return [
+    `${name}: ${state === "running" ? `running, ${describeProgress(status)}` : state}`,
+    `  ${number(rows)} x ${number(columns)}: ${[formatCount(cells.value, "value"), ...kinds].join(", ")}`,
+    `  ${work.filter(Boolean).join(", ")}`,
+  ];
+}
+
+export function describeTrouble({ reason, failures, cells }: RunStatus): string[] {
+  const told = failures.reduce((sum, group) => sum + group.cells, 0);
+  const untold =
+    failures.length > 0 && told < cells.failed ? [`and ${formatCount(cells.failed - told, "more failure")}`] : [];
+  return [
+    ...(reason ? [`stopped: ${reason}`] : []),
+    ...failures.map((group) => describeFailures(group, cells.failed)),
+    ...untold,
+  ];
+}
+
+export function nextSteps({ name, state, cells }: RunStatus): string[] {
+  if (state === "running") return [`Follow it with "pairgrid status ${name}"; stop it with "pairgrid cancel ${name}".`];
+  if (state !== "complete") return [`Nothing stored is lost. Go on with: pairgrid resume ${name}`];
+  return cells.failed > 0
+    ? [
+        `"pairgrid logs ${name}" shows what the function printed. Try those cells again with: pairgrid resume ${name} --retry-failed`,
+      ]
+    : [];
+}
+
+function describeFailures({ cells, item, message, example }: FailureGroup, failed: number): string {
+  const count = `${cells === failed && cells > 1 ? "all " : ""}${formatCount(cells, "failure")}`;
+  return item === undefined
+    ? `${count}, as of ${example.row} against ${example.column}: ${message}`
+    : `${count} involve ${item}: ${message}`;
+}

@@ -1,0 +1,71 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseSeconds } from "../../common/units.js";
+import { EXPORT_FORMATS, type RunOptions } from "../../index.js";
+import { keyValue, positiveInteger, repeated } from "../command.js";
+
+/** Where commander's names differ from the library's. */
+export type Flags<Options> = Options & { param?: Record<string, string>; file?: string[]; timeout?: number };
+
+export function withComparison(command: Command): Command {
+  command
+    .argument("<A>", "the rows: a folder, a list of paths, a table, .npy, FASTA, FPS, or a dataset's name")
+    .argument("[B]", "the columns; by default A")
+    .requiredOption(
+      "--using <function>",
+      'a built-in (see "pairgrid functions"), ./f.mjs, f.py:compare, exec:… or stream:…',
+    )
+    .option("--name <name>", "the matrix's name; by default one is made from the content")
+    .option("--id <column>", "the table's column of ids")
+    .option("--label <column>", "a numeric column that is a label, not a feature")
+    .option("--columns <list>", "the table's feature columns, with commas between", (list) =>
+      list.split(",").map((name) => name.trim()),
+    )
+    .option("--param <key=value>", "a parameter of the function (repeatable)", keyValue)
+    .option("--file <path>", "a file that the function needs (repeatable)", repeated)
+    .option("--symmetric", "F(a, b) is F(b, a), so compute half; spot-checked")
+    .addOption(
+      new Option("--score <kind>", "whether your function's small or large values mean alike").choices([
+        "distance",
+        "similarity",
+      ]),
+    )
+    .addOption(new Option("--dtype <type>", "the precision to compute and store in").choices(["float32", "float64"]))
+    .option("--extract <regex>", "picks the number out of a program's report")
+    .option("--python <path>", "the Python for your function")
+    .option("--wrap <command>", "a prefix for the function's command, such as 'conda run -n lab'")
+    .option("--fresh", "reuse no cell of an earlier matrix");
+  return withLaunch(withFilter(command));
+}
+
+export function withFilter(command: Command): Command {
+  return command
+    .option("--top-k <K>", "keep only each row's K closest", positiveInteger)
+    .option("--threshold <T>", "keep only the pairs at least this close", finiteNumber);
+}
+
+export function withLaunch(command: Command): Command {
+  return command
+    .option("--timeout <duration>", "the limit on one call of your function, such as 30s", (text) =>
+      parseSeconds(text, "--timeout"),
+    )
+    .option("--out <file>", "export the matrix to this file at the end")
+    .option("--format <format>", `${EXPORT_FORMATS.join(", ")}; by default as the extension says`)
+    .option("--pool <pool>", "where to compute: a pool of pairgrid.toml, or local")
+    .option("--workers <N>", "the number of pilots, in place of the model's choice", positiveInteger)
+    .option("--cores <N>", "cores per pilot", positiveInteger)
+    .option("--detach", "go on in the background, also after logging out")
+    .option("--master-job", "run the master itself as a batch job of the pool");
+}
+
+export function runOptions(
+  { param, file, timeout, ...flags }: Flags<Omit<RunOptions, "a">>,
+  [a, b]: string[],
+): RunOptions {
+  return { ...flags, a, b, params: param, files: file, timeoutSeconds: timeout };
+}
+
+function finiteNumber(text: string): number {
+  if (text.trim() === "" || !Number.isFinite(Number(text)))
+    throw new InvalidArgumentError("It must be a number, such as 0.7.");
+  return Number(text);
+}

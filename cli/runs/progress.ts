@@ -1,0 +1,53 @@
+import { SingleBar } from "cli-progress";
+import { formatCount, formatSeconds } from "../../common/units.js";
+import type { RunStatus, Watch } from "../../index.js";
+import type { Context } from "../command.js";
+
+/** In a log, a line after this long, then ever more rarely up to the last figure. */
+const LINE_SECONDS = { first: 5, most: 300 };
+
+/** Runs long work with a bar on a terminal, or a plain line now and then in a log. */
+export async function withProgress<Result>(context: Context, work: (watch: Watch) => Promise<Result>): Promise<Result> {
+  const bar = process.stderr.isTTY
+    ? new SingleBar({ format: "{bar} {text}", barsize: 24, clearOnComplete: true, linewrap: true, gracefulExit: false })
+    : undefined;
+  let shown = false;
+  let nextLine = LINE_SECONDS.first;
+  const hide = (): void => {
+    if (shown) bar?.stop();
+    shown = false;
+  };
+  try {
+    return await work({
+      signal: context.interruption(),
+      onNote(text) {
+        hide();
+        context.note(text);
+      },
+      onProgress(status) {
+        const text = describeProgress(status);
+        if (bar && !shown) bar.start(1, status.progress, { text });
+        else bar?.update(status.progress, { text });
+        shown = true;
+        if (bar || status.elapsedSeconds < nextLine) return;
+        nextLine += Math.min(nextLine, LINE_SECONDS.most);
+        context.note(`${status.name}: ${text}`);
+      },
+    });
+  } finally {
+    hide();
+  }
+}
+
+export function describeProgress({ progress, pairsPerSecond, secondsLeft, workers, queued }: RunStatus): string {
+  const rate = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+  return [
+    `${Math.floor(progress * 100)}%`,
+    pairsPerSecond && `${rate.format(pairsPerSecond)} pairs/s`,
+    secondsLeft && `${formatSeconds(Math.ceil(secondsLeft))} left`,
+    formatCount(workers.length, "worker"),
+    queued && `${queued} queued`,
+  ]
+    .filter(Boolean)
+    .join(", ");
+}

@@ -1,0 +1,209 @@
+import { statSync } from "node:fs";
+import { failure } from "../../../common/errors.js";
+import { nativeKernel } from "../../../functions/builtin/addon.js";
+import { applyFilter } from "../../../master/comparison-job.js";
+import type { Farm } from "../../../master/farm.js";
+import type { RunRecipe } from "../../../master/run-folder/manifest.js";
+import type { RunFolder } from "../../../master/run-folder/run-folder.js";
+import type { Sink } from "../../../master/sinks/sink.js";
+import type { Pool } from "../../../scheduler-adapters/pool.js";
+import { pairsDone, pairsIn, type Rectangle } from "../../../store/matrix/geometry.js";
+import type { Region } from "../../../store/matrix/region.js";
+import type { StoredMatrix } from "../../../store/matrix/stored-matrix.js";
+import type { Tile } from "../../../store/matrix/tile.js";
+import type { Workspace } from "../../workspace.js";
+import { findRun } from "../find-run.js";
+import type { Found } from "../inputs/find-again.js";
+import { openStored } from "../open-matrix.js";
+import type { ResumeOptions } from "../options.js";
+import { buildJob } from "./build-job.js";
+import { Crew } from "./crew.js";
+import type { Monitor } from "./monitor.js";
+import { observe, remember } from "./pool-model.js";
+import { Retry } from "./retry.js";
+import { ReuseSource } from "./reuse.js";
+import type { RunLog } from "./run-log.js";
+import { checkSymmetry, checkUnchangedValues, failsEverywhere, sampleStored } from "./spot-checks.js";
+import { pilotFolder } from "./takeover.js";
+
+/** Once this many calls have been made, and this share of them has failed, calls from all over the matrix are tried. */
+const ALARM = { calls: 20, share: 0.9 };
+
+export interface FillOptions {
+  workspace: Workspace;
+  folder: RunFolder;
+  recipe: RunRecipe;
+  options: ResumeOptions & { fresh?: boolean };
+  pool: Pool;
+  tag: string;
+  /** What is stored so far, and what is not. */
+  matrix: StoredMatrix;
+  pending: Region;
+  /** Each side's items, in shown order. */
+  found: Found[];
+  sink: Sink;
+  monitor: Monitor;
+  log: RunLog;
+  note(this: void, text: string): void;
+  /** Aborted, with the reason, by whatever ends the run early. */
+  stop: AbortSignal;
+}
+
+/** Brings every pending cell to the sink: copied from an earlier matrix where it can be, and else computed. */
+export class Filler {
+  #crew?: Crew<Tile>;
+  #retry?: Retry;
+
+  constructor(private readonly context: FillOptions) {}
+
+  async fill(): Promise<void> {
+    const { recipe, options, matrix, pending, sink, stop } = this.context;
+    const sources = await this.#sources();
+    if (recipe.function.spec.kind !== "builtin") await this.#spotCheck(await this.#farm(), sources);
+    for (const source of sources) {
+      for await (const tile of source.copy(pending)) {
+        this.#store(tile);
+        await sink.room();
+        stop.throwIfAborted();
+      }
+    }
+    this.#retry = options.retryFailed ? await Retry.plan(matrix, sink) : undefined;
+    const rectangles = [...pending.rectangles(), ...(this.#retry?.rectangles ?? [])];
+    if (rectangles.length > 0) await this.#compute(await this.#farm(), rectangles);
+  }
+
+  /** With `drain`, workers first hand in what they have finished. */
+  async close(drain: boolean): Promise<void> {
+    const { workspace, pool } = this.context;
+    const crew = this.#crew;
+    if (drain) await crew?.farm.drain();
+    const observation = crew && observe(crew.farm);
+    await Promise.all([crew?.close(), this.#retry?.finish()]);
+    // The model can do without it.
+    if (observation) await remember(workspace, pool, observation).catch(() => undefined);
+  }
+
+  async #sources(): Promise<ReuseSource[]> {
+    const { workspace, recipe, options, matrix, pending } = this.context;
+    const sources = [];
+    for (const name of options.fresh ? [] : recipe.reuse) {
+      const folder = await findRun(workspace, name);
+      // The name may since have gone to other work.
+      const { run, filter, shape } = folder?.manifest ?? {};
+      if (
+        !folder ||
+        filter ||
+        run?.function.hash !== recipe.function.hash ||
+        (shape === "symmetric" && !recipe.function.symmetric)
+      )
+        continue;
+      sources.push(new ReuseSource(await openStored(workspace, folder), matrix));
+    }
+    return sources.filter((source) => source.offers(pending).length > 0);
+  }
+
+  async #spotCheck(farm: Farm<Tile>, sources: ReuseSource[]): Promise<void> {
+    const { matrix, pending, options } = this.context;
+    const cause = "Something that it depends on has changed, or it is not repeatable.";
+    const checks = [];
+    if (!options.skipChecks) {
+      const advice = `${cause} Restore that and resume, run afresh under another name, or resume with --skip-checks to mix the two.`;
+      checks.push(async () => checkUnchangedValues(farm, matrix, await sampleStored(matrix), "this run", advice));
+      for (const source of sources) {
+        const name = source.source.name;
+        checks.push(async () =>
+          checkUnchangedValues(
+            farm,
+            matrix,
+            await source.sample(pending),
+            name,
+            `${cause} Add --fresh to compute every cell anew.`,
+          ),
+        );
+      }
+    }
+    if (matrix.symmetric) checks.push(() => checkSymmetry(farm, matrix));
+    await Promise.all(checks.map((check) => check()));
+  }
+
+  #compute(farm: Farm<Tile>, rectangles: Rectangle[]): Promise<void> {
+    const { matrix, pending } = this.context;
+    const calls = { made: 0, failed: 0, alarm: this.#retry ? Number.POSITIVE_INFINITY : ALARM.calls };
+    return farm.compute(rectangles, (tile) => {
+      this.#store(tile);
+      calls.made += pairsDone(tile.area, pending.shape);
+      calls.failed += tile.failures.length;
+      if (
+        calls.made < calls.alarm ||
+        calls.failed < ALARM.share * calls.made ||
+        farm.coordinator.ledger.openPairs < 5 * ALARM.calls
+      )
+        return;
+      calls.alarm = 10 * calls.made;
+      const advice = `Mend the function and run again, or mend what it needs and give "pairgrid resume ${matrix.name} --retry-failed".`;
+      failsEverywhere(farm, matrix).then(
+        (message) =>
+          message === undefined ||
+          farm.fail(failure(`stopped early, since nearly every call fails: ${message}`, advice)),
+        () => undefined,
+      );
+    });
+  }
+
+  #store(raw: Tile): void {
+    const { folder, sink, monitor } = this.context;
+    const tile = applyFilter(raw, folder.manifest);
+    if (this.#retry?.accept(tile)) return;
+    sink.accept(tile);
+    monitor.finishedPairs += pairsDone(tile.area, folder.manifest.shape);
+  }
+
+  async #farm(): Promise<Farm<Tile>> {
+    if (this.#crew) return this.#crew.farm;
+    const { workspace, folder, recipe, options, pool, tag, matrix, pending, found, sink, monitor, log, note, stop } =
+      this.context;
+    const { spec, files } = recipe.function;
+    const { problem } = spec.kind === "builtin" ? nativeKernel() : {};
+    if (problem) note(`warning: ${problem}`);
+    const { timeoutSeconds } = options;
+    const job = await buildJob({
+      rules: folder.manifest,
+      comparison:
+        timeoutSeconds && spec.kind !== "builtin"
+          ? { ...recipe.function, spec: { ...spec, timeoutSeconds } }
+          : recipe.function,
+      code: files
+        .map(({ sha256 }) => folder.codePath(sha256))
+        .map((file) => ({ file, offset: 0, length: statSync(file).size })),
+      sides: found.map(({ intake, items }, side) => ({
+        intake,
+        items: (side === 0 ? matrix.rows : matrix.columns).order.shown.map((shown) => items[shown]),
+      })),
+      pool,
+      arithmetic: recipe.arithmetic,
+      bounds: sink.bounds,
+    });
+    const pairs = Math.max(
+      1,
+      pending
+        .rectangles()
+        .reduce(
+          (sum, rectangle) => sum + pairsIn(rectangle, pending.shape),
+          options.retryFailed ? matrix.cells.failed : 0,
+        ),
+    );
+    stop.throwIfAborted();
+    const crew = await Crew.start(workspace, job, {
+      ...{ pool, tag, pairs, note, placement: options, folder: pilotFolder(folder) },
+      resultBytes: matrix.filter ? 0 : pairs * (matrix.dtype === "float32" ? 4 : 8),
+      files: found.flatMap(({ intake }) => intake.files ?? []),
+      printed: (text) => log.printed(text),
+      changed: () => void monitor.refresh(),
+    });
+    this.#crew = crew;
+    monitor.crew = crew;
+    if (stop.aborted) crew.farm.fail(stop.reason);
+    stop.addEventListener("abort", () => crew.farm.fail(stop.reason));
+    return crew.farm;
+  }
+}

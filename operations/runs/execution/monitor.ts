@@ -1,0 +1,167 @@
+import { hostname } from "node:os";
+import type { Epoch } from "../../../master/run-folder/epochs.js";
+import type { RunStatus, WorkerStatus } from "../../../master/run-folder/status.js";
+import type { Tally } from "../../../store/matrix/tally.js";
+import type { Tile } from "../../../store/matrix/tile.js";
+import type { Publisher } from "../../telemetry/publisher.js";
+import type { Crew } from "./crew.js";
+
+const INTERVAL_MS = 250;
+const PUBLISH_MS = 1000;
+/** The rate is taken over about this long. */
+const RATE_SECONDS = 30;
+/** More workers than this are published in turns. */
+const MOST_PUBLISHED = 200;
+
+export interface MonitorOptions {
+  epoch: Epoch;
+  /** As the last master left it. */
+  before: RunStatus;
+  pool: string;
+  pairs: number;
+  publisher: Publisher;
+  tally(): Tally;
+  onProgress?: (status: RunStatus) => void;
+  cancelled(): void;
+  superseded(): void;
+}
+
+/** Keeps a run's status file fresh, which is also its master's heartbeat, and watches for a cancel or a takeover. */
+export class Monitor {
+  crew?: Crew<Tile>;
+  /** Pairs that have been answered or copied, committed or not. */
+  finishedPairs: number;
+  readonly #startedAt = performance.now();
+  readonly #timer: NodeJS.Timeout;
+  readonly #samples: { at: number; pairs: number }[] = [];
+  #writing?: Promise<void>;
+  #publishedAt = 0;
+  #turn = 0;
+
+  constructor(private readonly options: MonitorOptions) {
+    const { computed, reused } = options.tally().pairs;
+    this.finishedPairs = computed + reused;
+    this.#timer = setInterval(() => this.#tick(), INTERVAL_MS);
+  }
+
+  /** Writes the status, unless a write is under way. */
+  refresh(): Promise<void> {
+    // A full disk must not stop the run from here: a master that cannot write its status is seen to be dead anyway.
+    this.#writing ??= this.options.epoch
+      .writeStatus(this.#status())
+      .catch(() => undefined)
+      .finally(() => {
+        this.#writing = undefined;
+      });
+    return this.#writing;
+  }
+
+  async finish(outcome: Pick<RunStatus, "state" | "reason" | "failures">): Promise<RunStatus> {
+    clearInterval(this.#timer);
+    await this.#writing;
+    const { computed, reused } = this.options.tally().pairs;
+    const progress = (computed + reused) / this.options.pairs;
+    const status = { ...this.#status(), ...outcome, progress, workers: [], queued: 0, secondsLeft: undefined };
+    await this.options.epoch.writeStatus(status).catch(() => undefined);
+    this.#publish(status);
+    return status;
+  }
+
+  #tick(): void {
+    const { epoch, onProgress } = this.options;
+    if (epoch.has("cancel")) this.options.cancelled();
+    if (epoch.superseded) this.options.superseded();
+    const at = performance.now() / 1000;
+    if (this.crew?.farm.coordinator.roster.everReady) this.#samples.push({ at, pairs: this.finishedPairs });
+    while (
+      this.#samples.length > 2 &&
+      at - this.#samples[0].at > RATE_SECONDS &&
+      this.#samples[1].pairs < this.finishedPairs
+    )
+      this.#samples.shift();
+    void this.refresh();
+    const status = this.#status();
+    onProgress?.(status);
+    if (performance.now() - this.#publishedAt >= PUBLISH_MS) this.#publish(status);
+  }
+
+  #status(): RunStatus {
+    const { before, pool, pairs } = this.options;
+    const tally = this.options.tally();
+    const farm = this.crew?.farm;
+    const [first, last] = [this.#samples[0], this.#samples.at(-1)];
+    const pairsPerSecond =
+      last && last.pairs > first.pairs ? (last.pairs - first.pairs) / (last.at - first.at) : undefined;
+    const open = farm?.coordinator.ledger.openPairs ?? 0;
+    const moved = farm?.coordinator.roster.moved;
+    return {
+      ...before,
+      state: "running",
+      reason: undefined,
+      cells: { ...tally.cells },
+      pairs: { ...tally.pairs },
+      evictions: before.evictions + (farm?.evictions ?? 0),
+      kernel: [...(farm?.history.kernels ?? [])].sort().join("+") || before.kernel,
+      pool,
+      master: { host: hostname(), pid: process.pid },
+      workers: this.#workers(),
+      queued: farm?.pilots.queued ?? 0,
+      progress: open > 0 ? 1 - open / pairs : Math.min(1, this.finishedPairs / pairs),
+      pairsPerSecond,
+      secondsLeft: pairsPerSecond && open / pairsPerSecond,
+      predictedSeconds: this.crew?.predictedSeconds,
+      elapsedSeconds: (performance.now() - this.#startedAt) / 1000,
+      transfer: farm &&
+        moved && { inputBytes: farm.coordinator.inputBytes, fromMaster: moved.master, fromPeers: moved.peers },
+      failures: [],
+      updatedAt: new Date().toISOString(),
+    };
+  }
+
+  #workers(): WorkerStatus[] {
+    const coordinator = this.crew?.farm.coordinator;
+    if (!coordinator) return [];
+    return coordinator.roster.all().map(({ id, host, pid, job, cores, ready, leaving, memoryBytes, received }) => {
+      const state = leaving ? "leaving" : !ready ? "starting" : coordinator.ledger.leaseCount(id) > 0 ? "busy" : "idle";
+      return { id, host, pid, job, state, cores, memoryBytes, received };
+    });
+  }
+
+  #publish({
+    name,
+    state,
+    progress,
+    cells,
+    pairs,
+    evictions,
+    workers,
+    queued,
+    pairsPerSecond,
+    transfer,
+  }: RunStatus): void {
+    const { publisher } = this.options;
+    this.#publishedAt = performance.now();
+    const busy = ({ id, cores }: WorkerStatus): number =>
+      Math.min(cores, this.crew?.farm.coordinator.ledger.leaseCount(id) ?? 0);
+    publisher.publish(`run/${name}`, {
+      ...{ state, progress, evictions, queued, pairs: pairs.computed, failed: cells.failed, workers: workers.length },
+      busyCores: workers.reduce((sum, worker) => sum + busy(worker), 0),
+      pairsPerSecond: pairsPerSecond ?? 0,
+      bytesFromMaster: transfer?.fromMaster ?? 0,
+      bytesFromPeers: transfer?.fromPeers ?? 0,
+      memoryBytes: process.memoryUsage.rss(),
+    });
+    for (let n = 0; n < Math.min(workers.length, MOST_PUBLISHED); n++) {
+      const worker = workers[this.#turn++ % workers.length];
+      const bytesReceived = Object.values(worker.received).reduce((sum, bytes) => sum + bytes, 0);
+      const fields = {
+        host: worker.host,
+        state: worker.state,
+        busyCores: busy(worker),
+        memoryBytes: worker.memoryBytes,
+        bytesReceived,
+      };
+      publisher.publish(`run/${name}/worker/${worker.id}`, fields);
+    }
+  }
+}

@@ -1,0 +1,104 @@
+import { inputError, PairgridError } from "../../common/errors.js";
+import { formatCount } from "../../common/units.js";
+import {
+  checkExport,
+  type ExportFormat,
+  type MatrixShape,
+  resolveFormat,
+  writeMatrix,
+} from "../../formats/export/write-matrix.js";
+import type { Band, MatrixSource } from "../../formats/matrix-source.js";
+import type { RunFolder } from "../../master/run-folder/run-folder.js";
+import { readBands } from "../../store/matrix/bands.js";
+import type { CellCounts, Filter, Matrix } from "../../store/matrix/matrix.js";
+import { checkFilter } from "../../store/matrix/pair-listing.js";
+import { roundTo } from "../../store/matrix/tile.js";
+import type { Workspace } from "../workspace.js";
+import { requireRun } from "./find-run.js";
+import { openStored } from "./open-matrix.js";
+import { checkOptions, type FilterOptions, filterOf } from "./options.js";
+
+export interface ExportOptions extends FilterOptions {
+  out: string;
+  /** By default, as the extension of `out` says. */
+  format?: string;
+  /** Export a matrix that has pending cells, as if they had no value. */
+  partial?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface MatrixExport {
+  name: string;
+  format: ExportFormat;
+  files: string[];
+  cells: CellCounts;
+}
+
+/** Writes a matrix to a file, streamed. A failure leaves no half file. */
+export async function exportMatrix(workspace: Workspace, name: string, options: ExportOptions): Promise<MatrixExport> {
+  checkOptions(options);
+  return exportStored(workspace, await requireRun(workspace, name), options);
+}
+
+export async function exportStored(
+  workspace: Workspace,
+  folder: RunFolder,
+  options: ExportOptions,
+): Promise<MatrixExport> {
+  const { out, signal } = options;
+  const filter = filterOf(options);
+  const matrix = await openStored(workspace, folder);
+  const { name, cells, rows, columns, dtype, score, self, symmetric } = matrix;
+  checkFilter(matrix, filter);
+  if (cells.pending > 0 && !options.partial) {
+    throw inputError(
+      `${name} has ${formatCount(cells.pending, "pending cell")}`,
+      `Finish it with "pairgrid resume ${name}", or export what there is with --partial.`,
+    );
+  }
+  const filtered = (filter ?? matrix.filter) !== undefined;
+  const format = resolveFormat(out, options.format, filtered);
+  const source: MatrixSource = {
+    ...{ name, rowIds: rows.ids, columnIds: columns.ids, dtype, score, self, symmetric, filtered },
+    bands: () => (filter ? filteredBands(matrix, filter) : readBands(matrix)),
+    pairs: () => matrix.pairs(filter),
+  };
+  const files = await writeMatrix(source, out, format, signal).catch((error: unknown) => {
+    throw signal?.aborted
+      ? new PairgridError(
+          "interrupted",
+          `the export of ${name} was interrupted`,
+          `Give "pairgrid export ${name} --out ${out}".`,
+        )
+      : error;
+  });
+  return { name, format, files, cells };
+}
+
+/** Refuses, before any work, an export that could not be written at the end. */
+export async function checkOut({ out, format }: { out?: string; format?: string }, shape: MatrixShape): Promise<void> {
+  if (out !== undefined) await checkExport(out, resolveFormat(out, format, shape.filtered), shape);
+  else if (format !== undefined) throw inputError("--format needs --out", "Name the file to write.");
+}
+
+/** The bands with NaN for every cell that the filter leaves out. */
+async function* filteredBands(matrix: Matrix, filter: Filter): AsyncGenerator<Band> {
+  const width = matrix.columns.ids.length;
+  const sign = matrix.score === "distance" ? 1 : -1;
+  for await (const band of readBands(matrix)) {
+    for (let i = 0; i < band.rowCount; i++) {
+      const row = band.values.subarray(i * width, (i + 1) * width);
+      if (filter.kind === "top-k" ? matrix.self : matrix.symmetric) row[band.firstRow + i] = Number.NaN;
+      const costs = row.map((value) => sign * value);
+      // NaN sorts last, and nothing is worse than it.
+      const limit =
+        filter.kind === "top-k"
+          ? costs.slice().sort()[Math.min(filter.k, width) - 1]
+          : sign * roundTo(matrix.dtype, filter.threshold);
+      let ties = filter.kind === "top-k" ? filter.k - costs.filter((cost) => cost < limit).length : width;
+      for (const [column, cost] of costs.entries())
+        if (cost > limit || (cost === limit && ties-- <= 0)) row[column] = Number.NaN;
+    }
+    yield band;
+  }
+}

@@ -1,0 +1,87 @@
+import { open, readFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { execa } from "execa";
+import { failure } from "../../common/errors.js";
+import { packagePath } from "../../common/paths.js";
+import type { RunFolder } from "../../master/run-folder/run-folder.js";
+import { submitMasterJob } from "../clusters/master-job.js";
+import type { Workspace } from "../workspace.js";
+import { execute } from "./execution/execute.js";
+import { choosePool } from "./execution/pool.js";
+import { awaitVacancy } from "./execution/takeover.js";
+import { exportStored } from "./export-matrix.js";
+import type { Found } from "./inputs/find-again.js";
+import type { ResumeOptions, RunResult } from "./options.js";
+import { statusOf } from "./status.js";
+
+/** Gives a run a master: this process, one in the background, or a batch job. `found` saves reading the inputs again. */
+export async function launch(
+  workspace: Workspace,
+  folder: RunFolder,
+  options: ResumeOptions,
+  found?: Found[],
+): Promise<RunResult> {
+  const { out, format, signal } = options;
+  const lastEpoch = await awaitVacancy(folder, options);
+  if (options.masterJob) {
+    await submitMasterJob(
+      workspace,
+      folder,
+      choosePool(workspace, options, folder.manifest.restricted),
+      resumeArguments(folder, options),
+    );
+    return statusOf(folder);
+  }
+  if (options.detach) return detach(workspace, folder, options);
+  const status = await execute({ workspace, folder, options, lastEpoch, found });
+  if (status.state !== "complete" || out === undefined) return status;
+  return { ...status, exported: (await exportStored(workspace, folder, { out, format, signal })).files };
+}
+
+function resumeArguments({ manifest }: RunFolder, options: ResumeOptions): string[] {
+  const { pool = "local", workers, cores, out, format, data, timeoutSeconds, retryFailed, skipChecks } = options;
+  const values = {
+    pool,
+    workers,
+    cores,
+    out: out && resolve(out),
+    format,
+    data: data && resolve(data),
+    timeout: timeoutSeconds,
+  };
+  const flags = Object.entries(values).flatMap(([flag, value]) => (value === undefined ? [] : `--${flag}=${value}`));
+  return [
+    "resume",
+    manifest.name,
+    ...flags,
+    ...(retryFailed ? ["--retry-failed"] : []),
+    ...(skipChecks ? ["--skip-checks"] : []),
+  ];
+}
+
+async function detach(workspace: Workspace, folder: RunFolder, options: ResumeOptions): Promise<RunResult> {
+  const logPath = join(folder.path, "detached.txt");
+  const log = await open(logPath, "w");
+  const master = execa(
+    process.execPath,
+    [packagePath("dist", "pairgrid.main.js"), ...resumeArguments(folder, options)],
+    {
+      detached: true,
+      reject: false,
+      stdio: ["ignore", log.fd as 1, log.fd as 2],
+      env: { PAIRGRID_HOME: workspace.home, PAIRGRID_DATABASE_URL: workspace.databaseUrl },
+    },
+  );
+  await log.close();
+  for (;;) {
+    const ended = await Promise.race([master, sleep(50)]);
+    const status = await statusOf(folder);
+    if (status.master?.pid === master.pid || ended?.exitCode === 0) {
+      master.unref();
+      return status;
+    }
+    if (ended && status.state === "complete") return status;
+    if (ended) throw failure(`the master did not start:\n${(await readFile(logPath, "utf8")).trim()}`);
+  }
+}

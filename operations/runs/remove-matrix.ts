@@ -1,0 +1,34 @@
+import { rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { findDataset } from "../../catalog/datasets.js";
+import { deleteDataset } from "../../catalog/runs/runs.js";
+import { inputError } from "../../common/errors.js";
+import { newId } from "../../common/ids.js";
+import { Epoch } from "../../master/run-folder/epochs.js";
+import { RunFolder } from "../../master/run-folder/run-folder.js";
+import { releaseObjects } from "../repository/objects.js";
+import type { Workspace } from "../workspace.js";
+import { cancelLeftovers } from "./execution/takeover.js";
+import { runPath } from "./find-run.js";
+import { partitionsOf } from "./open-matrix.js";
+import { ownerOf } from "./replicas.js";
+import { statusOf } from "./status.js";
+
+/** Deletes a matrix for good. The caller has made sure that no dataset depends on it. */
+export async function removeMatrix(workspace: Workspace, name: string): Promise<void> {
+  const folder = await RunFolder.open(runPath(workspace, name));
+  if (folder && (await statusOf(folder)).state === "running")
+    throw inputError(`${name} is running`, `Stop it first with "pairgrid cancel ${name}".`);
+  const catalog = await workspace.catalog();
+  const id = folder?.manifest.id ?? (await findDataset(catalog, name))?.id;
+  if (id === undefined) return;
+  await deleteDataset(catalog, id);
+  await releaseObjects(workspace, ownerOf(id));
+  if (!folder) return;
+  await cancelLeftovers(workspace, folder, await Epoch.all(folder.path));
+  await rm(partitionsOf(workspace, folder).folder, { recursive: true, force: true });
+  // Renamed first, so that a crash never leaves half a run under the name.
+  const doomed = join(dirname(folder.path), `.${newId()}`);
+  await rename(folder.path, doomed);
+  await rm(doomed, { recursive: true });
+}

@@ -1,0 +1,36 @@
+import { Epoch } from "../../master/run-folder/epochs.js";
+import type { Workspace } from "../workspace.js";
+import { choosePool } from "./execution/pool.js";
+import { checkOut } from "./export-matrix.js";
+import { requireRun } from "./find-run.js";
+import { launch } from "./launch.js";
+import { checkOptions, type ResumeOptions, type RunResult } from "./options.js";
+import { statusOf } from "./status.js";
+
+/** Checks what a run has stored, and computes the rest. Unless told otherwise, it goes on as its last master did. */
+export async function resume(workspace: Workspace, name: string, given: ResumeOptions = {}): Promise<RunResult> {
+  checkOptions(given);
+  const folder = await requireRun(workspace, name);
+  const last = await (await Epoch.all(folder.path)).at(-1)?.record();
+  const options = { ...given, pool: given.pool ?? last?.pool };
+  if (options.pool === last?.pool)
+    Object.assign(options, { workers: given.workers ?? last?.workers, cores: given.cores ?? last?.cores });
+  if (given.out === undefined && last?.out && (given.retryFailed || (await statusOf(folder)).state !== "complete")) {
+    Object.assign(options, { out: last.out.path, format: last.out.format });
+  }
+  const { self, shape, filter, score, dtype, restricted } = folder.manifest;
+  choosePool(workspace, options, restricted);
+  if (options.out !== undefined || options.format !== undefined) {
+    const [rows, columns] = await folder.axes();
+    await checkOut(options, {
+      rowIds: rows.ids,
+      columnIds: columns.ids,
+      self,
+      symmetric: shape === "symmetric",
+      filtered: filter !== undefined,
+      score,
+      dtype,
+    });
+  }
+  return launch(workspace, folder, options);
+}

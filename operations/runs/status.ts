@@ -1,0 +1,67 @@
+import { Epoch, isAlive } from "../../master/run-folder/epochs.js";
+import type { Manifest } from "../../master/run-folder/manifest.js";
+import type { RunFolder } from "../../master/run-folder/run-folder.js";
+import type { RunStatus } from "../../master/run-folder/status.js";
+import type { Workspace } from "../workspace.js";
+import { allRuns, requireRun } from "./find-run.js";
+
+/** A master on another host is taken for dead when its status is this old. Shared file systems show changes late. */
+const STALE_SECONDS = 90;
+
+/** Reads the files beside the manifest, so it works from any login node. */
+export async function status(workspace: Workspace, name: string): Promise<RunStatus> {
+  return statusOf(await requireRun(workspace, name));
+}
+
+/** Every run, oldest first. */
+export async function listRuns(workspace: Workspace): Promise<RunStatus[]> {
+  return Promise.all((await allRuns(workspace)).map(statusOf));
+}
+
+export async function statusOf({ path, manifest }: RunFolder): Promise<RunStatus> {
+  for (const epoch of (await Epoch.all(path)).reverse()) {
+    const last = await epoch.status();
+    if (!last) continue;
+    const ended = last.state !== "running";
+    if (!ended && isRunning(last)) return last;
+    const state = ended ? last.state : "interrupted";
+    const stopped = { ...last, state: state !== "complete" && epoch.has("cancel") ? "cancelled" : state } as const;
+    return ended
+      ? stopped
+      : {
+          ...stopped,
+          reason: "its master died",
+          workers: [],
+          queued: 0,
+          pairsPerSecond: undefined,
+          secondsLeft: undefined,
+        };
+  }
+  return blankStatus(manifest);
+}
+
+export function blankStatus({ name, rows, columns, run, createdAt }: Manifest): RunStatus {
+  return {
+    name,
+    state: "interrupted",
+    function: run?.function.label,
+    rows,
+    columns,
+    cells: { total: rows * columns, value: 0, empty: 0, failed: 0, pending: rows * columns },
+    pairs: { computed: 0, reused: 0 },
+    evictions: 0,
+    kernel: null,
+    master: null,
+    workers: [],
+    queued: 0,
+    progress: 0,
+    elapsedSeconds: 0,
+    failures: [],
+    createdAt,
+    updatedAt: createdAt,
+  };
+}
+
+function isRunning({ master, updatedAt }: RunStatus): boolean {
+  return (master && isAlive(master)) !== false && Date.now() - Date.parse(updatedAt) < STALE_SECONDS * 1000;
+}
