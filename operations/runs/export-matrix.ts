@@ -59,7 +59,14 @@ export async function exportStored(
   const filtered = (filter ?? matrix.filter) !== undefined;
   const format = resolveFormat(out, options.format, filtered);
   const source: MatrixSource = {
-    ...{ name, rowIds: rows.ids, columnIds: columns.ids, dtype, score, self, symmetric, filtered },
+    name,
+    rowIds: rows.ids,
+    columnIds: columns.ids,
+    dtype,
+    score,
+    self,
+    symmetric,
+    filtered,
     bands: () => (filter ? filteredBands(matrix, filter) : readBands(matrix)),
     pairs: () => matrix.pairs(filter),
   };

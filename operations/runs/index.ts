@@ -1,7 +1,15 @@
 export { EXPORT_FORMATS, type ExportFormat } from "../../formats/export/write-matrix.js";
 export { type BuiltinSummary, listBuiltins } from "../../functions/builtin/define.js";
 export type { FailureGroup, RunState, RunStatus, WorkerStatus } from "../../master/run-folder/status.js";
-export type { Axis, Cell, CellCounts, Filter, Matrix, MatrixTile, PairBatch } from "../../store/matrix/matrix.js";
+export type {
+  Axis,
+  Cell,
+  CellCounts,
+  Filter as MatrixFilter,
+  Matrix,
+  MatrixTile,
+  PairBatch,
+} from "../../store/matrix/matrix.js";
 export { cancel } from "./cancel.js";
 export { type CellResult, cell } from "./cell.js";
 export { type ExportOptions, exportMatrix, type MatrixExport } from "./export-matrix.js";

@@ -8,7 +8,6 @@ import type { RunFolder } from "../../master/run-folder/run-folder.js";
 import { submitMasterJob } from "../clusters/master-job.js";
 import type { Workspace } from "../workspace.js";
 import { execute } from "./execution/execute.js";
-import { choosePool } from "./execution/pool.js";
 import { awaitVacancy } from "./execution/takeover.js";
 import { exportStored } from "./export-matrix.js";
 import type { Found } from "./inputs/find-again.js";
@@ -25,12 +24,16 @@ export async function launch(
   const { out, format, signal } = options;
   const lastEpoch = await awaitVacancy(folder, options);
   if (options.masterJob) {
-    await submitMasterJob(
-      workspace,
-      folder,
-      choosePool(workspace, options, folder.manifest.restricted),
-      resumeArguments(folder, options),
-    );
+    const { pool = "local", workers, cores } = options;
+    await submitMasterJob(workspace, {
+      name: folder.manifest.name,
+      runPath: folder.path,
+      pool,
+      workers,
+      cores,
+      out,
+      format,
+    });
     return statusOf(folder);
   }
   if (options.detach) return detach(workspace, folder, options);

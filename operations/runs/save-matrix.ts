@@ -52,7 +52,8 @@ export async function saveMatrix(workspace: Workspace, matrix: MatrixToSave): Pr
 
   const epoch = await Epoch.begin(folder.path, (await Epoch.all(folder.path)).length + 1, id, { pool: "local" });
   if (!epoch) throw alreadyRunning(before);
-  await Promise.all([raiseEpoch(await workspace.catalog(), id, epoch.number), epoch.mark("tidy")]);
+  await raiseEpoch(await workspace.catalog(), id, epoch.number);
+  await epoch.mark("tidy");
   const partitions = partitionsOf(workspace, folder);
   const ignore = (): void => undefined;
   const sink = await openSink(workspace, assemble(folder, await folder.axes(), partitions, []), {
@@ -103,7 +104,14 @@ async function create(workspace: Workspace, matrix: MatrixToSave): Promise<RunFo
     parents,
   });
   const manifest: Manifest = {
-    ...{ format: MANIFEST_FORMAT, id, name, fingerprint, dtype, score, restricted, parents },
+    format: MANIFEST_FORMAT,
+    id,
+    name,
+    fingerprint,
+    dtype,
+    score,
+    restricted,
+    parents,
     createdAt: new Date().toISOString(),
     rows: rows.ids.length,
     columns: (columns ?? rows).ids.length,

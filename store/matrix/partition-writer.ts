@@ -35,9 +35,9 @@ export class PartitionWriter {
     const length = records.reduce((sum, record) => sum + record.length, 0);
     // A full disk shows as a short write; writing the rest brings out the error.
     if (bytesWritten < length) await this.file.writeFile(Buffer.concat(parts).subarray(bytesWritten));
-    return records.map(({ parts: _, ...header }) => {
-      this.#size += header.length;
-      return { ...header, partition: this.name, offset: this.#size - header.length };
+    return records.map(({ kind, area, reused, empty, failed, length }) => {
+      this.#size += length;
+      return { kind, area, reused, empty, failed, length, partition: this.name, offset: this.#size - length };
     });
   }
 

@@ -40,7 +40,16 @@ export async function buildJob({
   const secondsPerPair = spec.kind === "builtin" ? guessSeconds(sides.map(({ intake }) => intake)) : undefined;
   const { shape, dtype, score, self, filter } = rules;
   return comparisonJob({
-    ...{ shape, dtype, score, self, filter, spec, rows, columns, arithmetic, bounds },
+    shape,
+    dtype,
+    score,
+    self,
+    filter,
+    spec,
+    rows,
+    columns,
+    arithmetic,
+    bounds,
     code: await packCode(comparison.files, code),
     wrap: pool.wrap,
     sizing: { secondsPerPair, batched },

@@ -151,7 +151,11 @@ async function serveEpoch(
   });
   const publisher = createPublisher(workspace, (text) => log.note(text));
   const monitor = new Monitor({
-    ...{ epoch, before, publisher, onProgress, pool: pool.name },
+    epoch,
+    before,
+    publisher,
+    onProgress,
+    pool: pool.name,
     pairs: pairsIn({ row: 0, column: 0, rows: manifest.rows, columns: manifest.columns }, manifest.shape),
     tally: () => sink.tally,
     cancelled: () => stopper.abort(new Stop("cancelled")),

@@ -194,7 +194,12 @@ export class Filler {
     );
     stop.throwIfAborted();
     const crew = await Crew.start(workspace, job, {
-      ...{ pool, tag, pairs, note, placement: options, folder: pilotFolder(folder) },
+      pool,
+      tag,
+      pairs,
+      note,
+      placement: options,
+      folder: pilotFolder(folder),
       resultBytes: matrix.filter ? 0 : pairs * (matrix.dtype === "float32" ? 4 : 8),
       files: found.flatMap(({ intake }) => intake.files ?? []),
       printed: (text) => log.printed(text),

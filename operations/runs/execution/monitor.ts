@@ -144,7 +144,13 @@ export class Monitor {
     const busy = ({ id, cores }: WorkerStatus): number =>
       Math.min(cores, this.crew?.farm.coordinator.ledger.leaseCount(id) ?? 0);
     publisher.publish(`run/${name}`, {
-      ...{ state, progress, evictions, queued, pairs: pairs.computed, failed: cells.failed, workers: workers.length },
+      state,
+      progress,
+      evictions,
+      queued,
+      pairs: pairs.computed,
+      failed: cells.failed,
+      workers: workers.length,
       busyCores: workers.reduce((sum, worker) => sum + busy(worker), 0),
       pairsPerSecond: pairsPerSecond ?? 0,
       bytesFromMaster: transfer?.fromMaster ?? 0,
