@@ -43,7 +43,7 @@ export class CodeLane implements TileLane {
   private readonly prepared = new WeakMap<Host, PreparedItems>();
 
   constructor(
-    private readonly spec: CodeSpec,
+    spec: CodeSpec,
     private readonly runtime: Runtime,
     private readonly findings: CodeFindings,
   ) {
@@ -164,8 +164,8 @@ export class CodeLane implements TileLane {
     tile.advanceTo(reached);
     if (!isFault(reply) || tile.next >= to) return;
     if (!host.alive) this.findings.careful = true;
-    // A module's board lags unless it is careful, so an innocent cell could be blamed for a crash.
-    if (!host.alive && !careful && this.spec.kind === "module" && reply.cause !== "timeout") return;
+    // The board lags unless the host is careful, so an innocent cell could be blamed for its death.
+    if (!host.alive && !careful) return;
     const cell = tile.next;
     const paths = [...pathsOf(tile.task.rows, tile.rowOf(cell)), ...pathsOf(tile.task.columns, tile.columnOf(cell))];
     const fault = this.runtime.generalize(reply, paths);

@@ -7,11 +7,15 @@ import json
 import mmap
 import os
 import resource
+import struct
 import sys
+import threading
+import time
 import traceback
 
 HALT, NEXT, BOARD_HEADER = 0, 1, 8
 MAX_TEXT = 8192
+MAX_STRETCH, STRETCH_SECONDS = 2048, 0.02
 NAN = float("nan")
 UNPREPARED = object()
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -104,6 +108,7 @@ class Host:
 
     def __init__(self):
         self.prepared = {}
+        self.stretch = []
 
     def load(self, entry, name, params):
         sys.dont_write_bytecode = True
@@ -158,29 +163,51 @@ class Host:
                 items[place] = value
         return {"grew": peak_memory() - before}
 
-    def run(self, to, **request):
+    def run(self, to, careful, **request):
         start = request["from"]
-        compare, header, values, unprepared = self.compare, self.header, self.values, UNPREPARED
         rows, columns = self.items
         width = len(columns)
+        size = 1
         for row in range(start // width, (to - 1) // width + 1):
-            a, base = rows[row], row * width
-            first = max(0, row + self.shift, start - base)
-            cell = base + first
-            for b in columns[first : to - base]:
-                if a is not unprepared and b is not unprepared:
-                    answer = compare(a, b)
-                    try:
-                        values[cell] = answer
-                    except (TypeError, ValueError):
-                        if answer is not None:
-                            raise Mistake("returned {}, not a number".format(type(answer).__name__))
-                        values[cell] = NAN
-                # NEXT and HALT, spelled out because looking up a global costs as much as a trivial call.
-                header[1] = cell = cell + 1
-                if header[0]:
+            base = row * width
+            column, end = max(0, row + self.shift, start - base), min(width, to - base)
+            while column < end:
+                column += self.run_stretch(rows[row], columns[column : min(end, column + size)], base + column)
+                if self.header[HALT]:
                     return {}
+                if not careful:
+                    size = min(MAX_STRETCH, size * 2)
         return {}
+
+    def run_stretch(self, a, stretch, cell):
+        """Publishing costs more than a trivial call, so it is done for several at once. Returns how many were made."""
+        compare, unprepared = (lambda a, b: None) if a is UNPREPARED else self.compare, UNPREPARED
+        answers = []
+        self.stretch = stretch
+        try:
+            for b in stretch:
+                answers.append(None if b is unprepared else compare(a, b))
+        finally:
+            self.publish(answers, cell)
+        return len(answers)
+
+    def cut_stretches(self):
+        """On a thread of its own. Emptying the list ends the loop over it after the call in flight, at no cost per call."""
+        while True:
+            time.sleep(STRETCH_SECONDS)
+            del self.stretch[:]
+
+    def publish(self, answers, cell):
+        try:
+            self.values[cell : cell + len(answers)] = memoryview(struct.pack("%dd" % len(answers), *answers)).cast("d")
+            self.header[NEXT] = cell + len(answers)
+        except (struct.error, TypeError, ValueError, OverflowError):
+            for cell, answer in enumerate(answers, cell):
+                try:
+                    self.values[cell] = NAN if answer is None else answer
+                except (TypeError, ValueError, OverflowError):
+                    raise Mistake("returned {}, not a number".format(type(answer).__name__))
+                self.header[NEXT] = cell + 1
 
     def forget(self, keys):
         for key in keys:
@@ -210,6 +237,7 @@ def describe(error):
 
 def serve(request_pipe, reply_pipe):
     host, pid = Host(), os.getpid()
+    threading.Thread(target=host.cut_stretches, daemon=True).start()
     with open(request_pipe, "rb") as requests, open(reply_pipe, "wb") as replies:
         for line in requests:
             request = json.loads(line.decode("utf-8"))

@@ -69,7 +69,7 @@ describe.each([...Object.entries(KINDS), ["exec without the launcher", KINDS.exe
     const { values, done, failures } = await running;
     expect(failures).toEqual([]);
     expect([...values.subarray(0, done)]).toEqual([11, 12].slice(0, done));
-    if (kind === "python" || kind === "stream") expect(done).toBe(2);
+    if (kind === "python" || kind === "stream") expect(done).toBeGreaterThan(0);
     await expect.poll(() => bench.lines(`${calls}.pids`).filter(isRunning), soon).toEqual([]);
 
     const brief = await run(bench.files([1, 2]), bench.files([3, 4]), { budgetSeconds: 0 });
