@@ -12,12 +12,12 @@ export function isGzip(bytes: Uint8Array): boolean {
 }
 
 /** A file's bytes, unpacked if it is gzipped. Each chunk is the caller's to keep or change. */
-export async function* readChunks(path: string): AsyncGenerator<Buffer> {
+export async function* readChunks(path: string, gzipFreeBytes = LIMITS.gzipFreeBytes): AsyncGenerator<Buffer> {
   let file: FileHandle | undefined;
   try {
     file = await open(path);
     const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0);
-    yield* isGzip(buffer) ? gunzip(rawChunks(file), path) : rawChunks(file);
+    yield* isGzip(buffer) ? gunzip(rawChunks(file), path, gzipFreeBytes) : rawChunks(file);
   } catch (error) {
     throw readError(path, error);
   } finally {
@@ -46,14 +46,14 @@ async function* rawChunks(file: FileHandle): AsyncGenerator<Buffer> {
   }
 }
 
-async function* gunzip(packed: AsyncIterable<Buffer>, path: string): AsyncGenerator<Buffer> {
-  const unpacker = createGunzip({ chunkSize: CHUNK_BYTES });
+async function* gunzip(packed: AsyncIterable<Buffer>, path: string, freeBytes: number): AsyncGenerator<Buffer> {
+  const unpacker = createGunzip({ chunkSize: CHUNK_BYTES / 8 });
   // A failure anywhere in the pipeline destroys the unpacker, and so reaches the loop below.
   pipeline(Readable.from(packed, { objectMode: false }), unpacker, () => {});
   let size = 0;
   for await (const chunk of unpacker as AsyncIterable<Buffer>) {
     size += chunk.length;
-    if (size > LIMITS.gzipFreeBytes + LIMITS.gzipRatio * unpacker.bytesWritten) {
+    if (size > freeBytes + LIMITS.gzipRatio * unpacker.bytesWritten) {
       throw inputError(
         `${path} unpacks to more than ${LIMITS.gzipRatio} times its size, which is the limit`,
         "If it is real data, unpack it with gunzip first.",

@@ -13,7 +13,9 @@ export interface Sequence {
 }
 
 const [LF, CR, HEADER, SEMICOLON, HASH] = Buffer.from("\n\r>;#");
-const [FOREIGN, LETTER, FILLER] = [0, 1, 2];
+const FOREIGN = 0;
+const LETTER = 1;
+const FILLER = 2;
 const CLASSES = Uint8Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte);
   if (/[A-Za-z*.?~-]/.test(character)) return LETTER;
@@ -31,6 +33,19 @@ export async function* parseFasta(path: string, chunks: AsyncIterable<Buffer>): 
   const parser = new FastaParser(path);
   for await (const chunk of chunks) yield parser.push(chunk);
   yield [parser.end()];
+}
+
+/** Moves the run of letters at `from` down to `to`, and returns its length. */
+function moveLetters(chunk: Uint8Array, from: number, to: number): number {
+  const classes = CLASSES;
+  const most = chunk.length - from;
+  let count = 0;
+  for (; count < most; count++) {
+    const byte = chunk[from + count];
+    if (classes[byte] !== LETTER) break;
+    chunk[to + count] = byte;
+  }
+  return count;
 }
 
 class FastaParser {
@@ -64,10 +79,9 @@ class FastaParser {
         if (this.state === "header") this.addHeader(chunk.subarray(start, at));
       } else if (CLASSES[byte] === LETTER && this.record) {
         this.state = "letters";
-        for (let letter = byte; CLASSES[letter] === LETTER; letter = at < end ? chunk[at] : LF) {
-          chunk[to++] = letter;
-          at++;
-        }
+        const count = moveLetters(chunk, at, to);
+        at += count;
+        to += count;
       } else if (CLASSES[byte] === FILLER) {
         at++;
       } else if (this.state === "start" && byte === HEADER) {

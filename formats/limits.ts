@@ -16,5 +16,7 @@ export const LIMITS = {
   folderDepth: 64,
   /** A gzipped file may unpack to `gzipFreeBytes` plus `gzipRatio` times what has been read of it. */
   gzipFreeBytes: 128 * MiB,
+  /** The same for files of lines, which cost more to parse and have no genome's long runs of N. */
+  gzipFreeLineBytes: 4 * MiB,
   gzipRatio: 200,
 } as const;

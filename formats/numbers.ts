@@ -1,3 +1,4 @@
+const [ZERO, POINT, COMMA, MINUS] = Buffer.from("0.,-");
 const PLAIN = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const WITH_COMMA = /^[+-]?\d*,\d+(?:e[+-]?\d+)?$/i;
 /** Reads as a fraction under one convention and as thousands under the other. */
@@ -19,8 +20,27 @@ export interface NumberStyle {
  * points, nor `1.234` in a table of decimal commas: either could be off by a factor of 1,000.
  */
 export function parseNumber(text: string, decimalComma: boolean, grouped = false): number | undefined {
-  const value = Number(!decimalComma && PLAIN.test(text) ? text : respell(text, decimalComma, grouped));
+  const value =
+    parseShort(text, decimalComma ? COMMA : POINT) ??
+    Number(!decimalComma && PLAIN.test(text) ? text : respell(text, decimalComma, grouped));
   return Number.isFinite(value) ? value : undefined;
+}
+
+/** The usual cell, quickly. Up to 15 digits and their power of ten are exact, so the one division rounds correctly. */
+function parseShort(text: string, mark: number): number | undefined {
+  const start = text.charCodeAt(0) === MINUS ? 1 : 0;
+  if (text.length === start || text.length > start + 15) return undefined;
+  let digits = 0;
+  let scale = 0;
+  for (let at = start; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code >= ZERO && code <= ZERO + 9) {
+      digits = digits * 10 + (code - ZERO);
+      scale *= 10;
+    } else if (code === mark && scale === 0 && at + 1 < text.length) scale = 1;
+    else return undefined;
+  }
+  return (start === 1 ? -digits : digits) / (scale || 1);
 }
 
 function respell(typed: string, decimalComma: boolean, grouped: boolean): string | undefined {

@@ -10,7 +10,7 @@ const SNIFFING = { includeEncodings: ["utf-8", "utf-16", "utf-16-le", "utf-16-be
 export interface TextFile {
   path: string;
   /** The text in pieces that end anywhere. */
-  pieces(): AsyncGenerator<string>;
+  pieces(gzipFreeBytes?: number): AsyncGenerator<string>;
 }
 
 /** Consecutive lines without their line ends. The file's first line is 1. */
@@ -21,19 +21,24 @@ export interface LineBatch {
 
 export async function openText(path: string): Promise<TextFile> {
   const [{ chardet }, { default: iconv }] = await Promise.all([import("jschardet"), import("iconv-lite")]);
-  const sample = await readHead(path, SNIFFED_BYTES);
-  // The library knows file signatures too, and would take a table that begins with "BMI" for a bitmap.
-  if (/^[a-z]/i.test(sample.toString("latin1", 0, 1))) sample.write("e");
-  const { encoding } = chardet.detect(sample, SNIFFING);
+  const { encoding } = chardet.detect(asSample(await readHead(path, SNIFFED_BYTES)), SNIFFING);
   if (!encoding) throw inputError(`${path} is not a text file`, "If it is a table, save it as CSV in UTF-8.");
   return {
     path,
-    async *pieces() {
+    async *pieces(gzipFreeBytes) {
       const decoder = iconv.getDecoder(encoding as Parameters<typeof iconv.getDecoder>[0]);
-      for await (const chunk of readChunks(path)) yield decoder.write(chunk);
+      for await (const chunk of readChunks(path, gzipFreeBytes)) yield decoder.write(chunk);
       yield decoder.end() ?? "";
     },
   };
+}
+
+/**
+ * A file's start, with a euro sign in UTF-8 for its first character. Left as it is, a start that is all ASCII could be
+ * called Windows-1252, garbling UTF-8 further on, and a table that begins with "BMI" would be called a bitmap.
+ */
+function asSample(head: Buffer): Buffer {
+  return head[0] < 0x80 ? Buffer.concat([Buffer.from("€"), head.subarray(1)]) : head;
 }
 
 /** Every line, whether lines end in LF, CRLF or CR. */
@@ -41,7 +46,7 @@ export async function* readLines(text: TextFile): AsyncGenerator<LineBatch> {
   let firstLine = 1;
   let unfinished = "";
   let afterReturn = false;
-  for await (const raw of text.pieces()) {
+  for await (const raw of text.pieces(LIMITS.gzipFreeLineBytes)) {
     if (raw === "") continue;
     const piece = afterReturn && raw.startsWith("\n") ? raw.slice(1) : raw;
     afterReturn = raw.endsWith("\r");

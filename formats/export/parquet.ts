@@ -1,7 +1,7 @@
 import type { SchemaElement } from "hyparquet-writer";
 import type { MatrixSource } from "../matrix-source.js";
 
-const GROUP_ROWS = 2 ** 18;
+const GROUP_ROWS = 2 ** 17;
 
 /** A row of `row, column, value` for each pair. */
 export async function* parquetContent(source: MatrixSource): AsyncGenerator<Uint8Array> {
@@ -34,8 +34,8 @@ export async function* parquetContent(source: MatrixSource): AsyncGenerator<Uint
     await parquet.write({
       rowGroupSize: GROUP_ROWS,
       columnData: [
-        { name: "row", data: rows },
-        { name: "column", data: columns },
+        { name: "row", data: rows, encoding: "RLE_DICTIONARY" },
+        { name: "column", data: columns, encoding: "RLE_DICTIONARY" },
         { name: "value", data: values.subarray(0, rows.length), encoding: "PLAIN", codec: "UNCOMPRESSED" },
       ],
     });

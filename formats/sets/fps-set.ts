@@ -22,7 +22,7 @@ export async function readFpsSet(text: TextFile): Promise<RecordSet> {
 
   /** Writes the line's fingerprint to `data` at `at`, and returns its id. */
   function readRecord(line: string, number: number, data: Buffer, at: number): string {
-    const gap = line.search(/[\t ]|$/);
+    const gap = line[Math.ceil(bits / 8) * 2] === "\t" ? Math.ceil(bits / 8) * 2 : line.search(/[\t ]|$/);
     bits ||= Math.ceil(gap / 2) * 8;
     const size = Math.ceil(bits / 8);
     if (gap !== size * 2) {

@@ -27,6 +27,12 @@ export class IdList {
     this.ids.push(id);
   }
 
+  /** Adds an item that goes by its place, from 0. */
+  addNumbered(): void {
+    checkItemCount(this.path, this.ids.length + 1);
+    this.ids.push(String(this.ids.length));
+  }
+
   /** Ends the collecting, and frees what it needed. */
   finish(): string[] {
     this.lines.clear();

@@ -30,7 +30,8 @@ export async function readVectorTable(table: TableStream, options: ReadOptions):
       if (rows.length === 0) continue;
       const batch = packRows(table, rows, roles.features, options);
       for (const row of isFirstPass ? rows : []) {
-        list.add(roles.id < 0 ? String(list.ids.length) : row.cells[roles.id], row.line);
+        if (roles.id < 0) list.addNumbered();
+        else list.add(row.cells[roles.id], row.line);
         metadata.add(row.cells);
         totals.add(row);
         for (const column of text) {

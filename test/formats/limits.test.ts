@@ -14,8 +14,12 @@ test("a gzip bomb is refused", async () => {
   expect(await refusal(readSequences(path).next())).toMatch(/unpacks to more than 200 times its size/);
 });
 
+test.each(["\n", "1,1\n"])("a table that unpacks to %j without end is refused", async (filler) => {
+  expect(await refusal(read(bomb("x,y\n1,1\n", filler)))).toMatch(/unpacks to more than/);
+});
+
 test.each(["id,x\na,", "#FPS1\n", ">"])("an endless line after %j is refused", async (start) => {
-  expect(await refusal(read(bomb(start, "a")))).toMatch(/line \d: the line's length is over the limit/);
+  expect(await refusal(read(start + "a".repeat(34 * 2 ** 20)))).toMatch(/line \d: the line's length is over the limit/);
 });
 
 test("a .npy header cannot claim what is not there", async () => {

@@ -59,11 +59,14 @@ test.each([0, 1, 2])("UTF-8 survives the ends of chunks, shifted by %i", async (
   expect(new Set(rows.map((row) => row[1]))).toEqual(new Set([cell]));
 });
 
-test("an accent that first comes late is read if UTF-8, and named by line if not", async () => {
-  const text = `id,x\n${`a,${"b".repeat(1000)}\n`.repeat(1100)}é,c\n`;
-  expect((await read(text)).rows.at(-1)).toEqual(["é", "c"]);
-  expect(await refusal(read(Buffer.from(text, "latin1")))).toMatch(/line 1102: .*unreadable\n.*UTF-8/);
-});
+test.each(["b", "the quick brown fox and the dog ", "0123456789abcdef"])(
+  "after a megabyte of %j, an accent is read if UTF-8, and named by line if not",
+  async (filler) => {
+    const text = `id,x\n${`a,${"".padEnd(1000, filler)}\n`.repeat(1100)}é,c\n`;
+    expect((await read(text)).rows.at(-1)).toEqual(["é", "c"]);
+    expect(await refusal(read(Buffer.from(text, "latin1")))).toMatch(/line 1102: .*unreadable\n.*UTF-8/);
+  },
+);
 
 test("a CRLF across two chunks is one line end", async () => {
   const { lines } = await read(`id,x\r\na,${"b".repeat(2 ** 20 - 9)}\r\nc,d\r\n`);
@@ -147,6 +150,13 @@ test.each([
   ...["", " ", "0x10", "Infinity", "1e999", "NaN", "1 2", "10²", "1.2.3"].map((text) => [text, false, undefined]),
 ])("%j with decimal commas %s is %s", (text, decimalComma, value) => {
   expect(parseNumber(text, decimalComma)).toBe(value);
+});
+
+test("short numbers read exactly as JavaScript reads them", () => {
+  const property = fc.property(fc.stringMatching(/^-?\d{0,10}\.?\d{1,10}$/), (text) => {
+    expect([parseNumber(text, false), parseNumber(text.replace(".", ","), true)]).toEqual([Number(text), Number(text)]);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 2000 });
 });
 
 test("a column is found in any letter case, the exact one first", () => {
