@@ -44,7 +44,7 @@ test.each(cases)("%s %j agrees with its field's library", async (name, params, i
   const script = [
     "import json, sys",
     "x = json.load(sys.stdin)",
-    setup,
+    setup as string,
     `print(json.dumps(${expression as string}))`,
   ].join("\n");
   const { stdout } = await execa(process.env.PAIRGRID_TEST_PYTHON ?? "python3", ["-c", script], {
