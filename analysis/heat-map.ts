@@ -1,6 +1,5 @@
 import { inputError } from "../common/errors.js";
 import type { Matrix, MatrixTile } from "../store/matrix/matrix.js";
-import { keptCells } from "./quality/comparisons.js";
 import { stopIfAborted } from "./quality/measure.js";
 
 /** From the first place up to, and not including, the second. */
@@ -57,7 +56,7 @@ export async function reduceMatrix(matrix: Matrix, options: HeatMapOptions): Pro
     return { ...frame, values, range: rangeOf(values), sampled: true, rowPlaces, columnPlaces };
   }
   const [rowItems, columnItems] = [placesIn(rows), placesIn(columns)];
-  const tiles = cells === matrix.cells.total ? allTiles(matrix) : blocks(matrix, rowItems, columnItems);
+  const tiles = cells === matrix.cells.total ? matrix.tiles() : blocks(matrix, rowItems, columnItems);
   return { ...(await average(matrix, tiles, rowItems, columnItems, options)), rows, columns };
 }
 
@@ -68,7 +67,7 @@ export function reduceInOrder(
   columnItems: Uint32Array,
   options: Pick<HeatMapOptions, "width" | "height" | "signal">,
 ): Promise<HeatMap> {
-  return average(matrix, allTiles(matrix), rowItems, columnItems, options);
+  return average(matrix, matrix.tiles(), rowItems, columnItems, options);
 }
 
 async function average(
@@ -127,12 +126,6 @@ function addTile(
   }
 }
 
-async function* allTiles(matrix: Matrix): AsyncIterable<MatrixTile> {
-  if (!matrix.filter) return yield* matrix.tiles();
-  const mirrored = matrix.symmetric && matrix.filter.kind === "threshold";
-  for await (const tile of keptCells(matrix)) yield { ...tile, mirrored };
-}
-
 async function* blocks(matrix: Matrix, rowItems: Uint32Array, columnItems: Uint32Array): AsyncIterable<MatrixTile> {
   for (let top = 0; top < rowItems.length; top += BLOCK_SIDE) {
     for (let left = 0; left < columnItems.length; left += BLOCK_SIDE) {
@@ -183,7 +176,7 @@ function checkSpan(span: Span | undefined, length: number, axis: string): Span {
   return [start, end];
 }
 
-export function fitSide(pixels: number, items: number): number {
+function fitSide(pixels: number, items: number): number {
   if (!Number.isInteger(pixels) || pixels < 1 || pixels > LARGEST_HEAT_MAP) {
     throw inputError(`a heat map cannot be ${pixels} pixels a side`, `Choose from 1 to ${LARGEST_HEAT_MAP}.`);
   }

@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { type QualityResult, titleOf } from "../quality/result.js";
 import { percent } from "../quality/tables.js";
-import { chart, COLOURS, type Series, seriesAt } from "./canvas.js";
+import { chart, COLOURS, plainText, type Series, seriesAt } from "./canvas.js";
 
 type XY = [x: number, y: number];
 
@@ -54,14 +54,11 @@ export function cmcPlot(results: QualityResult[]): string {
     rankOne ? `rank-one ${percent(rankOne.hits / rankOne.probes)}` : "",
   );
   const lastStep = Math.max(10, ...results.map(({ curves }) => curves?.cmc.at(-1)?.rank ?? 1));
-  const lastRank = Math.max(
-    2,
-    Math.min(Math.ceil(lastStep * 1.2), Math.max(...results.map(({ curves }) => curves?.lastRank ?? 1))),
-  );
+  const lastRank = Math.max(2, ...results.map(({ curves }) => curves?.lastRank ?? Math.ceil(1.2 * lastStep)));
   const steps = results.map(({ curves, rankOne }): XY[] => {
     if (!curves || !rankOne) return [];
     const points = curves.cmc.map(({ rank, hits }): XY => [rank, hits / rankOne.probes]);
-    return [...points, [Math.min(lastRank, curves.lastRank), points[points.length - 1][1]]];
+    return [...points, [curves.lastRank ?? lastRank, points[points.length - 1][1]]];
   });
   const least = Math.min(0.98, ...steps.map((points) => points[0]?.[1] ?? 1));
   const multiples = lastRank > 500 ? [1] : [1, 2, 5];
@@ -94,7 +91,7 @@ export function histogramPlot(result: QualityResult): string {
   const kinds = ["genuine", "impostor"] as const;
   const legend = kinds.map((kind, at) => seriesAt(at, `${kind} (${result[kind].toLocaleString("en-US")} pairs)`));
   return chart({
-    x: { label: `${titleOf(result)}: ${result.score}`, ticks: 6, grid: false },
+    x: { label: `${plainText(titleOf(result))}: ${result.score}`, ticks: 6, grid: false },
     y: { label: "Share of pairs (%)", zero: true, nice: true, tickFormat: percentTick },
     marks: kinds.flatMap((kind, at) => {
       const tops = bins.flatMap((bin) => [bin.from, bin.to].map((score): XY => [score, bin[kind] / result[kind]]));

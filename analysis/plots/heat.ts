@@ -9,7 +9,7 @@ const SIDE = 420;
 const BAR = { gap: 14, width: 16, labels: 76 };
 
 /** Viridis, from the lowest value to the highest. Alike is always bright. */
-export function heatColours(score: HeatMap["score"]): string[] {
+function heatColours(score: HeatMap["score"]): string[] {
   const scale = Plot.scale({ color: { type: "linear", scheme: "viridis", domain: [0, SHADES - 1] } });
   const colours = Array.from({ length: SHADES }, (_, shade) => String(scale.apply(shade)));
   return score === "distance" ? colours.reverse() : colours;
@@ -72,5 +72,12 @@ export async function heatPlot(map: HeatMap, title: string, order?: string): Pro
 /** Fills the frame, each value a sharp rectangle. */
 function image(png: Buffer, width: number): Plot.Markish {
   const src = `data:image/png;base64,${png.toString("base64")}`;
-  return Plot.image([0], { src, width, height: SIDE, preserveAspectRatio: "none", imageRendering: "optimizeSpeed" });
+  return Plot.image([0], {
+    src,
+    frameAnchor: "middle",
+    width,
+    height: SIDE,
+    preserveAspectRatio: "none",
+    imageRendering: "optimizeSpeed",
+  });
 }

@@ -46,7 +46,7 @@ export function comparisonsOf(matrix: Matrix, labels: AxisTexts): Comparisons {
     dtype: matrix.dtype,
     score: matrix.score,
     filter: matrix.filter,
-    tiles: () => (matrix.filter ? keptCells(matrix) : eachPairOnce(matrix)),
+    tiles: () => matrix.tiles(),
   };
 }
 
@@ -77,30 +77,4 @@ export function twinsOf({ self, rows, columns }: Matrix): Int32Array {
     const column = places.get(id);
     return column !== undefined && Buffer.compare(hashAt(rows, row), hashAt(columns, column)) === 0 ? column : NO_TWIN;
   });
-}
-
-async function* eachPairOnce(matrix: Matrix): AsyncIterable<Tile> {
-  for await (const tile of matrix.tiles()) {
-    if (tile.mirrored || !matrix.symmetric) {
-      yield tile;
-      continue;
-    }
-    const { rows, columns } = tile;
-    const isUpper = (at: number): boolean => rows[Math.floor(at / columns.length)] < columns[at % columns.length];
-    yield { rows, columns, values: tile.values.map((value, at) => (isUpper(at) ? value : Number.NaN)) };
-  }
-}
-
-/** The cells of a top-k or threshold matrix, as tiles of one row. */
-export async function* keptCells(matrix: Matrix): AsyncIterable<Tile> {
-  for await (const { rows, columns, values } of matrix.pairs()) {
-    for (let start = 0, end = 0; start < rows.length; start = end) {
-      while (end < rows.length && rows[end] === rows[start]) end++;
-      yield {
-        rows: rows.subarray(start, start + 1),
-        columns: columns.subarray(start, end),
-        values: values.subarray(start, end),
-      };
-    }
-  }
 }

@@ -65,9 +65,8 @@ export class Curve {
     );
   }
 
-  /** Takes these further pairs without seeing their costs, unless their order or a cost among them matters. */
+  /** Takes these further pairs, all of one kind, without seeing their costs, unless a point is due among them. */
   skip(from: Totals, genuine: number, impostor: number): boolean {
-    if (genuine > 0 && impostor > 0) return false;
     if (from.genuine + genuine >= nextMark(this.#genuineMarks, from.genuine)) return false;
     if (from.impostor + impostor >= nextMark(this.#impostorMarks, from.impostor)) return false;
     this.#inversions += 2 * genuine * from.impostor;

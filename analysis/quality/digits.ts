@@ -18,6 +18,17 @@ export function wideDigit(words: Int32Array, at: number, depth: number): number 
   return depth % 2 === 0 ? pair >>> 16 : pair & 0xffff;
 }
 
+/** The first digits of -Infinity and of Infinity. Those outside them are NaN's. */
+export function digitRange(wide: boolean): [least: number, most: number] {
+  return wide ? [0x000f, 0xfff0] : [0x007f, 0xff80];
+}
+
+/** The greatest cost that begins with these digits. */
+export function ceilingOf(digits: number[], wide: boolean): number {
+  const cost = costOfDigits(Array.from({ length: wide ? 4 : 2 }, (_, place) => digits[place] ?? 0xffff));
+  return Number.isNaN(cost) ? Number.POSITIVE_INFINITY : cost;
+}
+
 /** The cost that has these two or four digits. */
 export function costOfDigits(digits: number[]): number {
   const negative = digits[0] < RADIX / 2;

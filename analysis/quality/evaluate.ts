@@ -9,6 +9,7 @@ import { orderCosts } from "./order.js";
 import { populationOf } from "./population.js";
 import { cumulativeHits, Ranks } from "./ranks.js";
 import { PairSample } from "./sample.js";
+import { Sieve } from "./sieve.js";
 import { GENUINE, IMPOSTOR, type Passes } from "./strips.js";
 
 export interface EvaluationOptions extends Resampling {
@@ -51,11 +52,13 @@ export function* evaluate(design: Design, options: EvaluationOptions): Passes<Fi
   const curve = hasCurve ? new Curve(totals, fmrs) : undefined;
   const sample = options.resamples > 0 && !filter ? new PairSample(design, census, options.seed) : undefined;
   const order = curve && orderCosts(census, curve, options.memoryBytes ?? DEFAULT_MEMORY_BYTES);
+  const sieve = new Sieve(design, ranks, sample);
   const firstOrdering = order?.next().value;
   yield (strip) => {
     if (firstOrdering) firstOrdering(strip);
-    ranks.countImpostors(strip);
-    sample?.add(strip);
+    const few = sieve.sift(strip);
+    ranks.countImpostors(few);
+    sample?.add(few);
     histogram?.add(strip);
   };
   if (order) yield* order;
@@ -102,7 +105,7 @@ export function* evaluate(design: Design, options: EvaluationOptions): Passes<Fi
   }
   if (options.curves) {
     const roc = curve?.points.map(operatingPoint) ?? [];
-    figures.curves = { roc, cmc, lastRank: identification.depth, histogram: histogram?.bins ?? [] };
+    figures.curves = { roc, cmc, lastRank: finite(identification.depth), histogram: histogram?.bins ?? [] };
   }
   return figures;
 }

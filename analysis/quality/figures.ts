@@ -28,8 +28,8 @@ export interface Curves {
   roc: OperatingPoint[];
   /** Rank 1, and every rank at which more probes are found. */
   cmc: { rank: number; hits: number }[];
-  /** The last rank that `cmc` speaks for. */
-  lastRank: number;
+  /** The last rank that `cmc` speaks for; null if it is whole. */
+  lastRank: number | null;
   histogram: HistogramBin[];
 }
 

@@ -34,7 +34,7 @@ export interface ResamplingInput {
 }
 
 /** The thresholds that a resample tries are genuine costs, at most about this many. */
-const THRESHOLDS = 4096;
+const THRESHOLDS = 2048;
 
 /**
  * Draws subjects with replacement. A subject drawn m times weighs m in its genuine pairs and its probes, and an
@@ -49,7 +49,7 @@ export function resampleSubjects(
   const present = new Set<number>();
   for (const list of labels) for (const label of list) if (label !== UNLABELLED) present.add(label);
   const subjects = Int32Array.from(present).sort();
-  const draws = new Float64Array((subjects.at(-1) ?? 0) + 1);
+  const draws = new Int32Array((subjects.at(-1) ?? 0) + 1);
   const estimate = estimator(input);
   const centre = estimate(draws.fill(1));
   let state = scramble(seed);
@@ -72,7 +72,7 @@ export function resampleSubjects(
   };
 }
 
-function estimator({ pairs, rowLabels, ranks, fmrs, threshold }: ResamplingInput): (draws: Float64Array) => Estimates {
+function estimator({ pairs, rowLabels, ranks, fmrs, threshold }: ResamplingInput): (draws: Int32Array) => Estimates {
   const thresholds = thresholdsAmong(pairs[GENUINE].costs, threshold);
   // Slot 2t + 1 holds the costs equal to threshold t, and slot 2t those just below it.
   const slotOf = (cost: number): number => {
@@ -112,8 +112,11 @@ function errorRates(
   fmrs: number[],
   fixedSlot: number,
 ): Omit<Estimates, "rankOne"> {
-  const sum = (values: Float64Array): number => values.reduce((total, value) => total + value, 0);
-  const totals = { genuine: sum(genuineSums), impostor: sum(impostorSums) };
+  const totals = { genuine: 0, impostor: 0 };
+  for (let slot = 0; slot < genuineSums.length; slot++) {
+    totals.genuine += genuineSums[slot];
+    totals.impostor += impostorSums[slot];
+  }
   const fnmrAtFmr = fmrs.map(() => (totals.genuine > 0 && totals.impostor > 0 ? 1 : Number.NaN));
   const rates = { auc: Number.NaN, eer: Number.NaN, fmr: Number.NaN, fnmr: Number.NaN, fnmrAtFmr };
   let [genuine, impostor, inversions] = [0, 0, 0];

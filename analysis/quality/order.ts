@@ -1,13 +1,13 @@
 /**
  * Puts every cost that matters in exact order, in bounded memory, by a radix sort whose levels are passes.
  *
- * The census counts costs by first digit. A bin that holds both kinds, or a point of the curve, is opened: the next
+ * The census counts costs by first digit. A bin that holds both kinds, or a threshold that is wanted, is opened: the next
  * pass either lists its costs, to be sorted, or counts them by their next digit, whichever is smaller. Bins that do not
  * fit in the memory together wait for another pass. Most matrices need one pass after the census.
  */
 import type { Census } from "./census.js";
 import type { Curve, Totals } from "./curve.js";
-import { costOfDigits, leadingDigits, RADIX, wideDigit } from "./digits.js";
+import { ceilingOf, costOfDigits, leadingDigits, RADIX, wideDigit } from "./digits.js";
 import { GENUINE, IMPOSTOR, type Passes, type Strip } from "./strips.js";
 
 type Counts = Uint32Array | Float64Array;
@@ -75,7 +75,7 @@ class Sorter {
     const total = census.moments[GENUINE].count + census.moments[IMPOSTOR].count;
     this.#curve = curve;
     this.#wide = census.wide;
-    this.#root = { from: { genuine: 0, impostor: 0 }, watched: true, digits: [], counts: census.counts };
+    this.#root = { from: { genuine: 0, impostor: 0 }, watched: true, digits: [], counts: census.counts() };
     this.#levelBytes = Math.max(LEAST_MEMORY, 8 * Math.floor(memoryBytes / (this.#wide ? 24 : 8)));
     this.#Counts = total < 2 ** 32 ? Uint32Array : Float64Array;
     // A list is written in order and a branch at random, so listing everything is faster whenever it fits.
@@ -109,7 +109,7 @@ class Sorter {
     if (level.listings.length + level.branches.length > 0) yield* this.#fill(level, parents, depth);
   }
 
-  *#binsToOpen({ counts, from: start, watched: parentWatched }: Branch): Generator<[number, Bin]> {
+  *#binsToOpen({ counts, digits, from: start, watched: parentWatched }: Branch): Generator<[number, Bin]> {
     const usedFrom = (first: number): number => {
       let digit = first;
       while (digit < RADIX && counts[2 * digit] + counts[2 * digit + 1] === 0) digit++;
@@ -122,7 +122,14 @@ class Sorter {
       const [genuine, impostor, next] = [counts[2 * digit], counts[2 * digit + 1], usedFrom(digit + 1)];
       const to = { genuine: from.genuine + genuine, impostor: from.impostor + impostor };
       const watched = parentWatched && (crosses(from, digit) || crosses(to, next));
-      if (watched || !this.#curve.skip(from, genuine, impostor)) yield [digit, { from, watched }];
+      if (watched || (genuine > 0 && impostor > 0)) {
+        yield [digit, { from, watched }];
+      } else if (genuine + impostor > RADIX) {
+        // The curve runs straight through a bin of one kind, so its far end will do.
+        this.#curve.add(from, [genuine, impostor], 1, () => ceilingOf([...digits, digit], this.#wide));
+      } else if (!this.#curve.skip(from, genuine, impostor)) {
+        yield [digit, { from, watched }];
+      }
       [from, digit] = [to, next];
     }
   }
@@ -168,13 +175,13 @@ class Sorter {
     if (!routes) return;
     for (let at = 0; at < count; at++) {
       const digits = leadingDigits(words[at]);
-      const slot = 2 * (digits >>> 16) + kind;
+      const slot = ((digits >>> 16) << 1) | kind;
       const route = routes[slot];
       if (route > 0) {
         list[route] = digits;
         routes[slot] = route + 1;
       } else if (route < 0) {
-        branches[~route].counts[2 * (digits & 0xffff) + kind]++;
+        branches[~route].counts[((digits & 0xffff) << 1) | kind]++;
       }
     }
   }
@@ -239,7 +246,7 @@ function emptyLevel(): Pick<Level, "usedBytes" | "listings" | "branches"> {
 }
 
 function tally(digits: ArrayLike<number>, kind: number, counts: Uint32Array): void {
-  for (let at = 0; at < digits.length; at++) counts[2 * digits[at] + kind]++;
+  for (let at = 0; at < digits.length; at++) counts[(digits[at] << 1) | kind]++;
 }
 
 /** Writes the distinct values of two ascending lists, with how often each list has them, and returns their number. */

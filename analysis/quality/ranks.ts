@@ -7,7 +7,7 @@ export interface Identification {
   probes: number;
   /** Labelled rows that have no mate with a value. */
   withoutMate: number;
-  /** Ranks up to this one are known for every probe. */
+  /** Ranks up to this one are known for every probe. Infinity if all are. */
   depth: number;
 }
 
@@ -37,6 +37,11 @@ export class Ranks {
     }
   }
 
+  /** After the first pass: the cost up to which an impostor moves this item's rank. */
+  barOf(item: number): number {
+    return this.#mated[item] || this.#design.filter ? this.#best[item] : Number.NEGATIVE_INFINITY;
+  }
+
   countImpostors({ kind, row, count, costs, columns }: Strip): void {
     if (kind !== IMPOSTOR) return;
     const best = this.#best;
@@ -54,10 +59,10 @@ export class Ranks {
 
   /** `mates` is how many each row has by its label. */
   result(mates: Int32Array): Identification {
-    const { rowLabels, columnLabels, filter } = this.#design;
+    const { rowLabels, filter } = this.#design;
     const ranks = new Float64Array(rowLabels.length);
     let [probes, withoutMate] = [0, 0];
-    let depth = filter?.kind === "top-k" ? filter.k : columnLabels.length;
+    let depth = filter?.kind === "top-k" ? filter.k : Number.POSITIVE_INFINITY;
     for (const [row, label] of rowLabels.entries()) {
       if (this.#mated[row]) {
         ranks[row] = this.#ahead[row] + 1;

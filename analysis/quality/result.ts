@@ -13,3 +13,7 @@ export interface QualityResult extends Figures {
 export function titleOf({ name, group }: QualityResult): string {
   return group === null ? name : `${name}: ${group}`;
 }
+
+export function withoutCurves(results: QualityResult[]): QualityResult[] {
+  return results.map(({ curves: _curves, ...result }) => result);
+}

@@ -11,7 +11,9 @@ export interface Strip {
   row: number;
   count: number;
   readonly columns: Uint32Array;
-  /** Scores turned so that lower is more alike. Never NaN or -0. */
+  /** Of an impostor strip: it changes whenever `columns` does. */
+  columnsVersion: number;
+  /** Scores turned so that lower is more alike. Never -0. In an impostor strip, NaN marks a cell to pass over. */
   readonly costs: Values;
   /** The bits of `costs`. */
   readonly words: Int32Array;
@@ -23,15 +25,22 @@ export type Visitor = (strip: Strip) => void;
 export type Passes<Result> = Generator<Visitor, Result, void>;
 
 /** Small enough that a strip stays in the first-level cache while each visitor reads it. */
-const STRIP_CELLS = 2048;
+export const STRIP_CELLS = 2048;
 
-/** Cuts tiles into strips, leaving out self pairs, unlabelled items and cells without a value. */
+const END = -1;
+
+/**
+ * Cuts tiles into strips, leaving out self pairs and unlabelled items. Most cells are impostors, so a row is copied
+ * whole into the impostor strip, and the few others are then found by their labels and struck out.
+ */
 export class Splitter {
   readonly #design: Design;
   readonly #genuine: Strip;
   readonly #impostor: Strip;
-  readonly #labels = new Int32Array(STRIP_CELLS);
-  /** Where each column last lay in `#labels`. */
+  /** The places of the strip's columns, chained by label: the first of each label, and the next after each. */
+  readonly #firsts = new Map<number, number>();
+  readonly #next = new Int32Array(STRIP_CELLS);
+  /** Where each column last lay in a strip. */
   readonly #places: Int32Array;
 
   constructor(design: Design) {
@@ -42,56 +51,73 @@ export class Splitter {
   }
 
   split(tile: Tile, visit: Visitor): void {
-    const { rowLabels, columnLabels, twins } = this.#design;
-    const labels = this.#labels;
+    const { rowLabels, score } = this.#design;
     for (let first = 0; first < tile.columns.length; first += STRIP_CELLS) {
-      const columns = tile.columns.subarray(first, first + STRIP_CELLS);
-      for (let at = 0; at < columns.length; at++) {
-        labels[at] = columnLabels[columns[at]];
-        this.#places[columns[at]] = at;
-      }
-      for (let at = 0; at < tile.rows.length; at++) {
-        const row = tile.rows[at];
+      this.#takeColumns(tile.columns.subarray(first, first + STRIP_CELLS));
+      for (let line = 0; line < tile.rows.length; line++) {
+        const row = tile.rows[line];
         if (rowLabels[row] === UNLABELLED) continue;
-        const twin = twins[row];
-        const hidden = twin !== NO_TWIN && columns[this.#places[twin]] === twin;
-        if (hidden) labels[this.#places[twin]] = UNLABELLED;
-        this.#fill(row, columns, tile.values, at * tile.columns.length + first);
-        if (hidden) labels[this.#places[twin]] = columnLabels[twin];
+        const start = line * tile.columns.length + first;
+        copyAsCosts(tile.values.subarray(start, start + this.#impostor.count), costSign(score), this.#impostor.costs);
+        this.#strikeOut(row);
         if (this.#genuine.count > 0) visit(this.#genuine);
-        if (this.#impostor.count > 0) visit(this.#impostor);
+        visit(this.#impostor);
       }
     }
   }
 
-  #fill(row: number, columns: Uint32Array, values: Values, offset: number): void {
-    const labels = this.#labels;
-    const own = this.#design.rowLabels[row];
-    const sign = costSign(this.#design.score);
-    const { costs: genuineCosts, columns: genuineColumns } = this.#genuine;
-    const { costs: impostorCosts, columns: impostorColumns } = this.#impostor;
-    let genuine = 0;
-    let impostor = 0;
-    for (let at = 0, end = columns.length; at < end; at++) {
-      // Adding 0 turns -0 into 0, so that equal costs have equal bits.
-      const cost = sign * values[offset + at] + 0;
-      const label = labels[at];
-      if (label < 0 || Number.isNaN(cost)) continue;
-      if (label === own) {
-        genuineCosts[genuine] = cost;
-        genuineColumns[genuine++] = columns[at];
-      } else {
-        impostorCosts[impostor] = cost;
-        impostorColumns[impostor++] = columns[at];
-      }
+  #takeColumns(columns: Uint32Array): void {
+    this.#impostor.columns.set(columns);
+    this.#impostor.count = columns.length;
+    this.#impostor.columnsVersion++;
+    this.#firsts.clear();
+    for (let at = columns.length - 1; at >= 0; at--) {
+      const label = this.#design.columnLabels[columns[at]];
+      this.#next[at] = this.#firsts.get(label) ?? END;
+      this.#firsts.set(label, at);
+      this.#places[columns[at]] = at;
     }
-    this.#genuine.row = this.#impostor.row = row;
-    this.#genuine.count = genuine;
-    this.#impostor.count = impostor;
+  }
+
+  #strikeOut(row: number): void {
+    const next = this.#next;
+    const { costs, columns } = this.#impostor;
+    const genuine = this.#genuine;
+    const twin = this.#design.twins[row];
+    if (twin !== NO_TWIN && columns[this.#places[twin]] === twin) costs[this.#places[twin]] = Number.NaN;
+    for (let at = this.#firsts.get(UNLABELLED) ?? END; at !== END; at = next[at]) costs[at] = Number.NaN;
+    let count = 0;
+    for (let at = this.#firsts.get(this.#design.rowLabels[row]) ?? END; at !== END; at = next[at]) {
+      if (Number.isNaN(costs[at])) continue;
+      genuine.costs[count] = costs[at];
+      genuine.columns[count++] = columns[at];
+      costs[at] = Number.NaN;
+    }
+    genuine.count = count;
+    genuine.row = this.#impostor.row = row;
   }
 }
 
-function emptyStrip(kind: Kind, { dtype }: Design): Strip {
+function copyAsCosts(values: Values, sign: number, costs: Values): void {
+  costs.set(values);
+  // Adding 0 turns -0 into 0, so that equal costs have equal bits. Four a turn halves the time; `costs` has the room.
+  for (let at = 0, end = values.length; at < end; at += 4) {
+    costs[at] = sign * costs[at] + 0;
+    costs[at + 1] = sign * costs[at + 1] + 0;
+    costs[at + 2] = sign * costs[at + 2] + 0;
+    costs[at + 3] = sign * costs[at + 3] + 0;
+  }
+}
+
+export function emptyStrip(kind: Kind, { dtype }: Design): Strip {
   const costs = dtype === "float32" ? new Float32Array(STRIP_CELLS) : new Float64Array(STRIP_CELLS);
-  return { kind, row: 0, count: 0, columns: new Uint32Array(STRIP_CELLS), costs, words: new Int32Array(costs.buffer) };
+  return {
+    kind,
+    row: 0,
+    count: 0,
+    columnsVersion: 0,
+    columns: new Uint32Array(STRIP_CELLS),
+    costs,
+    words: new Int32Array(costs.buffer),
+  };
 }

@@ -1,3 +1,72 @@
-import type { Command } from "commander";
+import { join } from "node:path";
+import { type Command, Option } from "commander";
+import { formatCount } from "../../common/units.js";
+import {
+  type FuseOptions,
+  fuse,
+  type QualityOptions,
+  quality,
+  type SuspectsOptions,
+  summariseQuality,
+  suspects,
+} from "../../index.js";
+import { answer, positiveInteger, repeated } from "../command.js";
+import { table } from "../table.js";
+import { number, numbers, withLabelOptions } from "./options.js";
 
-export function addAnalysisCommands(_program: Command): void {}
+export function addAnalysisCommands(program: Command): void {
+  answer<QualityOptions>(
+    withLabelOptions(program.command("quality [matrices...]"))
+      .description("measure how well scores tell same from different: ROC, EER, ranks")
+      .option("--by <column>", "also measure each group, at one common threshold")
+      .option("--out <folder>", "write the figures, their data and an HTML report")
+      .option("--fmr <rates>", "false match rates at which to give the FNMR (default: 0.01,0.001)", numbers)
+      .option("--threshold <score>", "also count the errors at this score", number)
+      .option("--resamples <count>", "resamples for the intervals, 0 for none (default: 200)", number)
+      .option("--seed <number>", "the seed of the resampling (default: 1)", number)
+      .option("--heat-map-size <pixels>", "the most pixels each way (default: 512)", positiveInteger)
+      .option("--genuine <file>", "a file of genuine scores", repeated)
+      .option("--impostor <file>", "a file of impostor scores", repeated)
+      .option("--scores <file>", "a file with scores of both kinds", repeated)
+      .option("--mates <file>", "the true pairs of --scores", repeated),
+    async ({ workspace, note }, options, matrices) => {
+      const results = await quality(workspace, { ...options, matrices });
+      const { tables, notes } = summariseQuality(results);
+      const blocks = tables.map(({ title, header, rows }) => (title && `${title}\n`) + table(header, rows));
+      if (options.out !== undefined) note(`Wrote ${join(options.out, "report.html")} and the figures beside it.`);
+      return { json: results, text: [...blocks, notes.join("\n")].join("\n\n").trimEnd() };
+    },
+  );
+
+  answer<FuseOptions>(
+    program
+      .command("fuse <matrices...>")
+      .description("combine matrices of the same items into a new one")
+      .option("--name <name>", "the new matrix's name")
+      .option("--weights <list>", "a weight for each matrix, such as 2,1 (default: equal)", numbers)
+      .addOption(new Option("--normalise <method>", "(default: z-score)").choices(["z-score", "min-max", "none"])),
+    async (context, options, matrices) => {
+      const fused = await fuse(context.workspace, { ...options, matrices, signal: context.interruption() });
+      const empty = fused.cells.empty > 0 ? `, ${formatCount(fused.cells.empty, "cell")} empty` : "";
+      return { json: fused, text: `${fused.name}: ${fused.rows} × ${fused.columns}, a ${fused.score}${empty}` };
+    },
+  );
+
+  answer<SuspectsOptions>(
+    withLabelOptions(program.command("suspects <matrix>"))
+      .description("list the items whose label is probably wrong")
+      .option("--limit <count>", "list at most this many (default: 20)", positiveInteger),
+    async ({ workspace }, options, [matrix]) => {
+      const found = await suspects(workspace, { ...options, matrix });
+      const short = (score: number | null): string => (score === null ? "n/a" : String(Number(score.toPrecision(5))));
+      const rows = found.map(({ id, label, likelierLabel, ownScore, likelierScore, margin }) => [
+        id,
+        label,
+        likelierLabel,
+        ...[ownScore, likelierScore, margin].map(short),
+      ]);
+      const header = ["item", "label", "likelier label", "own score", "likelier score", "margin"];
+      return { json: found, text: rows.length > 0 ? table(header, rows) : "Every item is closest to its own label." };
+    },
+  );
+}

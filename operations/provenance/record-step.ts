@@ -1,3 +1,6 @@
+import { basename, dirname, resolve } from "node:path";
+import type { Queryable } from "../../catalog/catalog.js";
+import { findRecordedNames, stepsWriting } from "../../catalog/provenance/read-steps.js";
 import {
   type Artifact,
   finishStep,
@@ -8,11 +11,15 @@ import {
 import { newId } from "../../common/ids.js";
 import type { Workspace } from "../workspace.js";
 import { currentEnvironment, gitState } from "./environment.js";
+import { fileArtifact } from "./file-hashes.js";
 
 export type { Artifact, StepOutcome };
 
 /** Of longer console output, the end is kept. */
 export const CONSOLE_LIMIT = 64 * 1024;
+
+/** The roles of inputs that are known by the hashes of their items. */
+export const ITEM_ROLES: string[] = ["rows", "columns"];
 
 export interface StepStart {
   /** The dataset that the step makes; none for a report or an outside command. */
@@ -33,7 +40,8 @@ export async function beginStep(workspace: Workspace, start: StepStart, startedA
   const id = newId();
   const environment = currentEnvironment();
   const catalog = await workspace.catalog();
-  await insertStep(catalog, { ...start, id, environment, startedAt });
+  const inputs = [...start.inputs, ...(await recordedSources(catalog, start.inputs))];
+  await insertStep(catalog, { ...start, id, environment, inputs, startedAt });
   // Git can be slow on a large tree, so the work does not wait for it. `finish` reports a failure to store its answer.
   const gitStored = gitState(environment.folder).then((git) => git && setGitState(catalog, id, git));
   gitStored.catch(() => undefined);
@@ -45,4 +53,27 @@ export async function beginStep(workspace: Workspace, start: StepStart, startedA
       await finishStep(catalog, id, { ...outcome, output: outcome.output?.slice(-CONSOLE_LIMIT) }, finishedAt);
     },
   };
+}
+
+/**
+ * A run knows its plain inputs by their items, and an outside command its outputs by their bytes. To join the two, the
+ * input's file, or a folder above it, is hashed as well; but only if a command wrote something of that name.
+ */
+async function recordedSources(catalog: Queryable, inputs: Artifact[]): Promise<Artifact[]> {
+  const paths = new Set<string>();
+  for (const { role, name, datasetId } of inputs) {
+    if (datasetId !== undefined || !ITEM_ROLES.includes(role)) continue;
+    for (let path = resolve(name); path !== dirname(path); path = dirname(path)) paths.add(path);
+  }
+  if (paths.size === 0) return [];
+  const names = await findRecordedNames(
+    catalog,
+    [...paths].map((path) => basename(path)),
+  );
+  const sources: Artifact[] = [];
+  for (const path of [...paths].filter((each) => names.includes(basename(each)))) {
+    const source = await fileArtifact("source", path).catch(() => undefined);
+    if (source && (await stepsWriting(catalog, source.sha256)).length > 0) sources.push(source);
+  }
+  return sources;
 }

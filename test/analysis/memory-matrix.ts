@@ -49,6 +49,11 @@ export function memoryMatrix(options) {
     passes: 0,
     async *tiles() {
       matrix.passes++;
+      if (filter) {
+        const mirrored = symmetric && filter.kind === "threshold";
+        for await (const kept of matrix.pairs()) yield { ...kept, rows: kept.rows.subarray(0, 1), mirrored };
+        return;
+      }
       const [rowOrder, columnOrder] = [stored(rowIds.length), stored(width)];
       for (let top = 0; top < rowIds.length; top += tile) {
         for (let left = symmetric ? top : 0; left < width; left += tile) {

@@ -50,9 +50,14 @@ function expectExact(figures, { genuine, impostor, ranks, points, area }) {
   expect(figures.atEer).toEqual([a, b]);
   expect(figures.eer).toBeCloseTo((a.fnmr * b.fmr - a.fmr * b.fnmr) / (a.fnmr - a.fmr + b.fmr - b.fnmr), 10);
   for (const fmr of OPTIONS.fmrs) expect(figures.atFmr[fmr]).toEqual(points.findLast((point) => point.fmr <= fmr));
-  const byThreshold = new Map(points.map((point) => [point.threshold, point]));
-  expect(figures.curves.roc).toEqual(figures.curves.roc.map((point) => byThreshold.get(point.threshold)));
-  expect(figures.curves.roc.at(-1)).toEqual(points.at(-1));
+  const sign = figures.score === "distance" ? 1 : -1;
+  let at = 0;
+  const accepted = figures.curves.roc.map(({ threshold }) => {
+    while (threshold !== null && sign * points[at + 1]?.threshold <= sign * threshold) at++;
+    return { ...points[at], threshold };
+  });
+  expect(figures.curves.roc).toEqual(accepted);
+  expect(figures.curves.roc.at(-1)).toMatchObject({ fmr: 1, fnmr: 0 });
 }
 
 const SCORES = {
@@ -117,6 +122,13 @@ describe("measure", () => {
     });
     expectExact(await measure(comparisons, { ...OPTIONS, memoryBytes: 1 }), byDefinition(matrix, labels));
     if (dtype === "float64") expect(matrix.passes).toBeGreaterThan(2);
+  });
+
+  it("stays exact over bins of one kind that it never opens", async () => {
+    const random = randomStream(5);
+    const valueAt = (row, column) => (row % 5 === column % 5 ? 1 : 2 + Math.floor(random() * 3)) + random() / 1000;
+    const { matrix, labels, comparisons } = labelled(800, 5, { dtype: "float32", tile: 300, valueAt });
+    expectExact(await measure(comparisons, OPTIONS), byDefinition(matrix, labels));
   });
 
   it("gives d′ from population variances, even about a huge mean", async () => {

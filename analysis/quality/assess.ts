@@ -1,0 +1,85 @@
+import { basename } from "node:path";
+import { inputError } from "../../common/errors.js";
+import { formatCount } from "../../common/units.js";
+import { sortNaturally } from "../../formats/natural-order.js";
+import { quote } from "../../formats/problems.js";
+import type { Matrix } from "../../store/matrix/matrix.js";
+import { type ItemColumns, lookalikeLabels } from "../labels.js";
+import { comparisonsOf, costSign } from "./comparisons.js";
+import type { EvaluationOptions } from "./evaluate.js";
+import type { Figures } from "./figures.js";
+import { groupComparisons } from "./groups.js";
+import { measure, measureGroups } from "./measure.js";
+import { populationOf } from "./population.js";
+import type { QualityResult } from "./result.js";
+import { readScoreFiles, type ScoreFiles } from "./score-files.js";
+
+/** The figures of a matrix, then of each group of the column `by` at one common threshold. */
+export async function assessMatrix(
+  matrix: Matrix,
+  items: ItemColumns,
+  options: EvaluationOptions & { by?: string },
+  signal?: AbortSignal,
+): Promise<QualityResult[]> {
+  const { name, cells } = matrix;
+  const comparisons = comparisonsOf(matrix, items.labels);
+  const population = populationOf(comparisons);
+  if (population.genuine === 0 || population.impostor === 0) {
+    const problem = population.genuine === 0 ? "no two compared items share a label" : "all the items have one label";
+    throw inputError(
+      `by the column ${quote(items.labelColumn)} of "${name}", ${problem}`,
+      "Name with --label the column that says which items are the same subject.",
+    );
+  }
+  const groups = options.by === undefined ? undefined : items.column(options.by);
+  const grouping = groups && groupComparisons(comparisons, groups, options.by ?? "");
+  const figures = await measure(comparisons, options, signal);
+  const whole = { name, group: null, ...figures, cells: { empty: cells.empty, failed: cells.failed } };
+  const lookalikes = lookalikeLabels(items.labels);
+  if (lookalikes) whole.notes.push(`The labels ${lookalikes.map(quote).join(" and ")} count as different subjects.`);
+  warnIfReversed(whole);
+  if (!grouping) return [whole];
+
+  const common = options.threshold === undefined ? whole.atFmr[options.fmrs[0]] : undefined;
+  if (common) {
+    whole.atThreshold = common;
+    whole.notes.push(`The groups share the threshold at which the whole matrix has an FMR of ${options.fmrs[0]}.`);
+  }
+  const outside = groups.rows.filter((group) => group === "").length;
+  if (outside > 0) whole.notes.push(`In no group: ${formatCount(outside, "item")}.`);
+  const acceptNothing = -costSign(matrix.score) * Number.POSITIVE_INFINITY;
+  const threshold = common ? (common.threshold ?? acceptNothing) : options.threshold;
+  const parts = await measureGroups(comparisons, grouping, { ...options, threshold }, signal);
+  const results = parts.map((part, at) => ({ name, group: grouping.names[at], ...part, cells: null }));
+  return [whole, ...sortNaturally(results, ({ group }) => group)];
+}
+
+export async function assessScoreFiles(
+  files: ScoreFiles,
+  score: Matrix["score"],
+  options: EvaluationOptions,
+  signal?: AbortSignal,
+): Promise<QualityResult> {
+  const paths = Object.values(files).filter((path) => path !== undefined);
+  const listed = await readScoreFiles(files, score);
+  const figures = await measure(listed, { ...options, resamples: 0 }, signal);
+  for (const kind of ["genuine", "impostor"] as const) {
+    if (figures[kind] === 0) throw inputError(`there is no ${kind} score in ${paths.join(" or ")}`);
+  }
+  figures.excluded = figures.exclusions.withoutValue = listed.withoutValue;
+  figures.notes.push(
+    `Score files name no subjects${listed.ranked ? "" : " or probes"}, so there are no intervals${listed.ranked ? "" : " or ranks"}.`,
+  );
+  if (!listed.ranked) {
+    figures.rankOne = null;
+    if (figures.curves) figures.curves.cmc = [];
+  }
+  warnIfReversed(figures);
+  return { name: "scores" in files ? files.scores : basename(files.genuine), group: null, ...figures, cells: null };
+}
+
+function warnIfReversed({ auc, score, notes }: Figures): void {
+  if (auc === null || auc > 0.4) return;
+  const other = score === "distance" ? "similarity" : "distance";
+  notes.push(`Impostors score better than genuine pairs. If the score is a ${other}, give --score ${other}.`);
+}

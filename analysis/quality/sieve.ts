@@ -1,0 +1,64 @@
+import type { Design } from "./comparisons.js";
+import type { Ranks } from "./ranks.js";
+import { type PairSample, SPARSE_FROM } from "./sample.js";
+import { emptyStrip, IMPOSTOR, STRIP_CELLS, type Strip } from "./strips.js";
+
+const CLASSES = 2 ** SPARSE_FROM;
+
+/**
+ * Finds, in one short loop, the few impostors that the ranks or the sample may want, so that neither has to look at
+ * them all: those as alike as a best mate, those that the sample's dense tiers keep, and those of its sparse tiers.
+ */
+export class Sieve {
+  readonly #ranks: Ranks;
+  readonly #sample: PairSample | undefined;
+  readonly #mirrored: boolean;
+  readonly #kept: Strip;
+  /** For each of the current columns, the cost up to which its cells are wanted. */
+  readonly #bars = new Float64Array(STRIP_CELLS);
+  /** The places of the current columns, by the last bits of their sampling keys. */
+  #classes: number[][] = [];
+  #columnsVersion = -1;
+
+  constructor(design: Design, ranks: Ranks, sample: PairSample | undefined) {
+    this.#ranks = ranks;
+    this.#sample = sample;
+    this.#mirrored = design.mirrored;
+    this.#kept = emptyStrip(IMPOSTOR, design);
+  }
+
+  sift(strip: Strip): Strip {
+    if (strip.kind !== IMPOSTOR) return strip;
+    if (strip.columnsVersion !== this.#columnsVersion) this.#takeColumns(strip);
+    const { row, count, costs, columns } = strip;
+    const bars = this.#bars;
+    const kept = this.#kept;
+    const rowBar = Math.max(this.#ranks.barOf(row), this.#sample?.denseLimit ?? Number.NEGATIVE_INFINITY);
+    let found = 0;
+    for (let at = 0; at < count; at++) {
+      const cost = costs[at];
+      if (cost <= rowBar || cost <= bars[at]) {
+        kept.costs[found] = cost;
+        kept.columns[found++] = columns[at];
+      }
+    }
+    for (const at of this.#sample ? this.#classes[-this.#sample.keys[row] & (CLASSES - 1)] : []) {
+      if (costs[at] > rowBar && costs[at] > bars[at]) {
+        kept.costs[found] = costs[at];
+        kept.columns[found++] = columns[at];
+      }
+    }
+    kept.row = row;
+    kept.count = found;
+    return kept;
+  }
+
+  #takeColumns({ count, columns, columnsVersion }: Strip): void {
+    this.#columnsVersion = columnsVersion;
+    this.#classes = Array.from({ length: this.#sample ? CLASSES : 0 }, () => []);
+    for (let at = 0; at < count; at++) {
+      this.#bars[at] = this.#mirrored ? this.#ranks.barOf(columns[at]) : Number.NEGATIVE_INFINITY;
+      if (this.#sample) this.#classes[this.#sample.keys[columns[at]] & (CLASSES - 1)].push(at);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { readItemColumns } from "../../analysis/labels.js";
+import { comparisonsOf } from "../../analysis/quality/comparisons.js";
+import { type Doubt, findDoubts } from "../../analysis/suspects.js";
+import type { Workspace } from "../workspace.js";
+import { checkOptions, labelOptions } from "./options.js";
+import { useMatrices, withScore } from "./use-matrices.js";
+
+const settings = z.object({
+  matrix: z.string(),
+  ...labelOptions,
+  /** Overrides the function's direction. */
+  score: z.enum(["distance", "similarity"]).optional(),
+  limit: z.int().min(1).default(20),
+});
+
+export interface SuspectsOptions extends z.input<typeof settings> {
+  signal?: AbortSignal;
+}
+
+export interface Suspect extends Doubt {
+  id: string;
+}
+
+/** The rows whose scores say that their label is wrong, most suspect first. */
+export function suspects(workspace: Workspace, options: SuspectsOptions): Promise<Suspect[]> {
+  const { matrix: name, score, limit, ...labelling } = checkOptions(settings, options);
+  return useMatrices(workspace, [name], async ([matrix]) => {
+    const { labels } = await readItemColumns(matrix, labelling);
+    const doubts = await findDoubts(comparisonsOf(withScore(matrix, score), labels), options.signal);
+    return doubts.slice(0, limit).map((doubt) => ({ id: matrix.rows.ids[doubt.row], ...doubt }));
+  });
+}
