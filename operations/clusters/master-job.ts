@@ -50,9 +50,6 @@ export function checkMasterJobPool(pool: Pool): void {
 
 /** Queues a job that resumes the run. The caller must leave the embedded catalog alone, or the job cannot open it. */
 export async function submitMasterJob(workspace: Workspace, run: Run, pool: Pool, args: string[]): Promise<string> {
-  checkMasterJobPool(pool);
-  const earlier = await findJob(run);
-  if (earlier) return earlier.job;
   const runPath = resolve(run.path);
   const carried = Object.fromEntries(Object.entries(process.env).filter(([variable]) => CARRIED.test(variable)));
   const record: MasterJobRecord = {
@@ -79,13 +76,9 @@ export async function submitMasterJob(workspace: Workspace, run: Run, pool: Pool
 }
 
 /** The run's master job, if the scheduler can be asked and has one. */
-export function waitingMasterJob(run: Run): Promise<PilotStatus | undefined> {
-  return findJob(run).catch(() => undefined);
-}
-
-async function findJob({ path: runPath }: Run): Promise<PilotStatus | undefined> {
-  const record = await readMasterJob(runPath);
-  return record && (await withScheduler(record, (system) => liveJobs(record, system)))[0];
+export async function waitingMasterJob({ path }: Run): Promise<PilotStatus | undefined> {
+  const record = await readMasterJob(path);
+  return record && (await withScheduler(record, (system) => liveJobs(record, system)).catch(() => []))[0];
 }
 
 export async function cancelMasterJob({ path: runPath }: Run): Promise<void> {

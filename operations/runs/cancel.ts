@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { failure } from "../../common/errors.js";
 import { Epoch } from "../../master/run-folder/epochs.js";
 import type { RunStatus } from "../../master/run-folder/status.js";
+import { cancelMasterJob } from "../clusters/master-job.js";
 import type { Workspace } from "../workspace.js";
 import { cancelLeftovers } from "./execution/takeover.js";
 import { requireRun } from "./find-run.js";
@@ -15,6 +16,7 @@ export async function cancel(workspace: Workspace, name: string, { signal, onNot
   const folder = await requireRun(workspace, name);
   const epochs = await Epoch.all(folder.path);
   if ((await statusOf(folder)).state !== "complete") await epochs.at(-1)?.mark("cancel");
+  await cancelMasterJob(folder);
   for (let waited = 0; (await statusOf(folder)).state === "running"; waited += 0.1) {
     if (waited > WAIT_SECONDS)
       throw failure(
@@ -23,6 +25,6 @@ export async function cancel(workspace: Workspace, name: string, { signal, onNot
       );
     await sleep(100, undefined, { signal });
   }
-  await cancelLeftovers(workspace, folder, epochs, onNote);
+  await cancelLeftovers(workspace, folder, await Epoch.all(folder.path), onNote);
   return statusOf(folder);
 }

@@ -4,15 +4,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { failure } from "../../common/errors.js";
 import { packagePath } from "../../common/paths.js";
+import { Epoch } from "../../master/run-folder/epochs.js";
 import type { RunFolder } from "../../master/run-folder/run-folder.js";
 import { submitMasterJob } from "../clusters/master-job.js";
 import type { Workspace } from "../workspace.js";
 import { execute } from "./execution/execute.js";
-import { awaitVacancy } from "./execution/takeover.js";
+import { choosePool } from "./execution/pool.js";
+import { alreadyRunning, awaitVacancy } from "./execution/takeover.js";
 import { exportStored } from "./export-matrix.js";
 import type { Found } from "./inputs/find-again.js";
 import type { ResumeOptions, RunResult } from "./options.js";
-import { statusOf } from "./status.js";
+import { currentStatus, statusOf } from "./status.js";
 
 /** Gives a run a master: this process, one in the background, or a batch job. `found` saves reading the inputs again. */
 export async function launch(
@@ -23,18 +25,8 @@ export async function launch(
 ): Promise<RunResult> {
   const { out, format, signal } = options;
   const lastEpoch = await awaitVacancy(folder, options);
-  if (options.masterJob) {
-    const { pool = "local", workers, cores } = options;
-    await submitMasterJob(workspace, {
-      name: folder.manifest.name,
-      runPath: folder.path,
-      pool,
-      workers,
-      cores,
-      out,
-      format,
-    });
-    return statusOf(folder);
+  if (options.masterJob && (options.retryFailed || (await statusOf(folder)).state !== "complete")) {
+    return enqueue(workspace, folder, options, lastEpoch);
   }
   if (options.detach) return detach(workspace, folder, options);
   const status = await execute({ workspace, folder, options, lastEpoch, found });
@@ -61,6 +53,28 @@ function resumeArguments({ manifest }: RunFolder, options: ResumeOptions): strin
     ...(retryFailed ? ["--retry-failed"] : []),
     ...(skipChecks ? ["--skip-checks"] : []),
   ];
+}
+
+async function enqueue(
+  workspace: Workspace,
+  folder: RunFolder,
+  options: ResumeOptions,
+  lastEpoch: number,
+): Promise<RunResult> {
+  const { workers, cores, out, format } = options;
+  const pool = choosePool(workspace, options, folder.manifest.restricted);
+  const before = await currentStatus(folder);
+  if (before.state === "running" && !before.master) throw alreadyRunning(before);
+  if (before.state !== "complete") {
+    // The wait in the queue is an epoch, so that it can be cancelled, and resumed with the same settings.
+    const settings = { pool: pool.name, workers, cores, out: out ? { path: resolve(out), format } : undefined };
+    const epoch = await Epoch.begin(folder.path, lastEpoch + 1, folder.manifest.id, settings);
+    if (!epoch) throw alreadyRunning(before);
+    await epoch.mark("tidy");
+    await epoch.writeStatus({ ...before, state: "interrupted", reason: undefined, pool: pool.name, master: null });
+  }
+  await submitMasterJob(workspace, folder, pool, resumeArguments(folder, options));
+  return currentStatus(folder);
 }
 
 async function detach(workspace: Workspace, folder: RunFolder, options: ResumeOptions): Promise<RunResult> {

@@ -2,6 +2,7 @@ import { Epoch, isAlive } from "../../master/run-folder/epochs.js";
 import type { Manifest } from "../../master/run-folder/manifest.js";
 import type { RunFolder } from "../../master/run-folder/run-folder.js";
 import type { RunStatus } from "../../master/run-folder/status.js";
+import { waitingMasterJob } from "../clusters/master-job.js";
 import type { Workspace } from "../workspace.js";
 import { allRuns, requireRun } from "./find-run.js";
 
@@ -10,12 +11,27 @@ const STALE_SECONDS = 90;
 
 /** Reads the files beside the manifest, so it works from any login node. */
 export async function status(workspace: Workspace, name: string): Promise<RunStatus> {
-  return statusOf(await requireRun(workspace, name));
+  return currentStatus(await requireRun(workspace, name));
 }
 
 /** Every run, oldest first. */
 export async function listRuns(workspace: Workspace): Promise<RunStatus[]> {
-  return Promise.all((await allRuns(workspace)).map(statusOf));
+  return Promise.all((await allRuns(workspace)).map(currentStatus));
+}
+
+/** A run whose master is a job that has not started yet is running. Only for such a run is the scheduler asked. */
+export async function currentStatus(folder: RunFolder): Promise<RunStatus> {
+  const stored = await statusOf(folder);
+  const waiting = stored.state === "running" ? undefined : await waitingMasterJob(folder);
+  if (!waiting || (stored.state === "complete" && waiting.state === "running")) return stored;
+  const { job, state, reason } = waiting;
+  const phase = state === "stuck" ? "cannot start" : state === "queued" ? "waits in the queue" : "is starting";
+  return {
+    ...stored,
+    state: "running",
+    master: null,
+    reason: `the master, job ${job}, ${phase}${reason ? ` (${reason})` : ""}`,
+  };
 }
 
 export async function statusOf({ path, manifest }: RunFolder): Promise<RunStatus> {

@@ -1,15 +1,17 @@
 import { inputError } from "../../../common/errors.js";
 import type { Pool } from "../../../scheduler-adapters/pool.js";
 import { resolvePool } from "../../../scheduler-adapters/resolve-pool.js";
+import { checkMasterJobPool } from "../../clusters/master-job.js";
 import type { Workspace } from "../../workspace.js";
-import type { Placement } from "../options.js";
+import type { LaunchOptions } from "../options.js";
 
 export function choosePool(
   workspace: Workspace,
-  { pool: name = "local", workers }: Placement,
+  { pool: name = "local", workers, masterJob }: LaunchOptions,
   restricted: boolean,
 ): Pool {
   const pool = resolvePool(name, workspace.settings.pools);
+  if (masterJob) checkMasterJobPool(pool);
   if (restricted && !pool.trusted) {
     throw inputError(`the data is restricted, and the pool ${name} is not trusted`, "Use a pool with trusted = true.");
   }

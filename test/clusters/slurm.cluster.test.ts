@@ -1,0 +1,91 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, it, vi } from "vitest";
+import { describeWithData } from "../support/data.js";
+import { PATIENTLY, useFaces } from "./faces-run.js";
+import { useTestbed } from "./testbed.js";
+
+const queue = async (...options) => (await execa("squeue", ["-h", "-r", "-o", "%i", ...options])).stdout;
+const emptied = () => vi.waitUntil(async () => (await queue()) === "", PATIENTLY);
+
+describeWithData("on Slurm", () => {
+  useTestbed("slurm", "ssh");
+  const { box, start } = useFaces();
+  const bed = (name) => join(process.env.PAIRGRID_TESTBED_SLURM, name);
+
+  it("a run survives pre-emption, a requeue and kill -9 of its master", async () => {
+    const run = start("evicted", "--pool", "slurm", "--workers", "2");
+    const urgent = ["-p", "high", "-N2", "--exclusive", "-o", "/dev/null", "--wrap", "true"];
+    await run.loses(2, 2, () => execa("sbatch", urgent));
+    await run.loses(1, 2, ([{ job }]) => execa("scontrol", ["requeue", job]));
+    await run.outlivesMaster(emptied);
+    await run.finish();
+    expect(await queue()).toBe("");
+    expect(readdirSync(bed("scratch"))).toEqual([]);
+  });
+
+  it("a run through a login node, with no shared files, survives a cut connection and kill -9", async () => {
+    box.write(
+      "pairgrid.toml",
+      `[pools.slurm]\nvia = "login"\nlisten = "127.0.0.2"\nadvertise = "127.0.0.2"\nstaging = "${bed("unshared")}"\ngrace = "15s"`,
+    );
+    const run = start("remote", "--pool", "slurm", "--workers", "2");
+    await run.working(2);
+    await execa("testbed-cut-ssh");
+    const { cells } = await run.status();
+    await run.until((now) => now.cells.value > cells.value + 500);
+    await run.working(2);
+    await run.killMaster();
+    run.resume();
+    await run.working(2);
+    await run.finish();
+    expect(await queue()).toBe("");
+    expect(readdirSync(bed("unshared"))).toEqual([]);
+    box.write("pairgrid.toml", "");
+  });
+
+  it("a master job hands over when it is warned, and can be cancelled, queued or running", async () => {
+    const run = start("job", "--pool", "slurm", "--workers", "2", "--master-job");
+    const first = await run.working(2);
+    const masterJob = async () => /^(\d+) pairgrid-master/m.exec(await queue("-o", "%i %j"))?.[1];
+    await execa("scancel", ["--batch", "--signal=USR1", await masterJob()]);
+    await run.until((now) => now.state === "running" && now.master && now.master.pid !== first.master.pid);
+    await run.working(2);
+    expect((await box.pairgrid(["logs", "job"])).stdout).toMatch(/master job \d+ hands over to job \d+/);
+    expect((await box.json(["cancel", "job"])).state).toBe("cancelled");
+    await emptied();
+
+    box.write("pairgrid.toml", '[pools.slurm]\nmaster = { memory = "512M", extra = "--begin=now+1hour" }');
+    expect((await box.json(["resume", "job", "--master-job"])).state).toBe("running");
+    expect(await run.status()).toMatchObject({ state: "running", master: null });
+    await box.json(["cancel", "job"]);
+    expect(await queue()).toBe("");
+
+    box.write("pairgrid.toml", "");
+    run.resume("--master-job");
+    run.settled = emptied;
+    await run.finish();
+  });
+
+  it("doctor runs a pilot, and names the step at which one fails", async () => {
+    const failing = async (settings) => {
+      box.write("pairgrid.toml", `[pools.slurm]\n${settings}`);
+      return (await box.json(["doctor", "--pool", "slurm"], 1)).steps.at(-1);
+    };
+    expect((await box.json(["doctor", "--pool", "slurm"])).submitFile).toMatch(/^sbatch .*\n\n# pilot.sh\n#!/);
+    expect(await failing('partition = "nope"')).toMatchObject({
+      name: "submit",
+      detail: expect.stringMatching(/invalid partition/),
+    });
+    expect(await failing("cores = 64")).toMatchObject({
+      name: "start",
+      detail: expect.stringMatching(/PartitionConfig/),
+    });
+    expect(await failing('setup = "nosuch load"')).toMatchObject({
+      name: "connect",
+      detail: expect.stringMatching(/nosuch: command not/),
+    });
+    expect(await queue()).toBe("");
+  });
+});
