@@ -17,6 +17,7 @@ export { type DatasetSummary, list } from "./list.js";
 export { logs } from "./logs.js";
 export { openMatrix } from "./open-matrix.js";
 export type { ResumeOptions, RunOptions, RunResult, Watch } from "./options.js";
+export { type Plan, plan } from "./plan.js";
 export { resume } from "./resume.js";
 export { run } from "./run.js";
 export { listRuns, status } from "./status.js";

@@ -1,6 +1,5 @@
-import { existsSync } from "node:fs";
 import { access, constants, statfs } from "node:fs/promises";
-import { dirname, parse } from "node:path";
+import { parse } from "node:path";
 import { checkName, claimDataset, nameInUse } from "../../catalog/datasets.js";
 import { inputError, PairgridError } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
@@ -16,6 +15,7 @@ import { checkOut } from "./export-matrix.js";
 import { findRun, register, runPath } from "./find-run.js";
 import { closeIntakes, digestOf } from "./inputs/intake.js";
 import { launch } from "./launch.js";
+import { nearestFolder } from "./measure-store.js";
 import { checkOptions, type RunOptions, type RunResult } from "./options.js";
 import { type Prepared, prepare } from "./prepare.js";
 import { statusOf } from "./status.js";
@@ -163,8 +163,7 @@ async function create(
 }
 
 async function checkRoom({ store }: Workspace, bytes: number): Promise<void> {
-  let folder = store;
-  while (!existsSync(folder)) folder = dirname(folder);
+  const folder = nearestFolder(store);
   const elsewhere = "Set store in pairgrid.toml to a folder on another disk";
   await access(folder, constants.W_OK).catch(() =>
     Promise.reject(inputError(`cannot write in ${folder}`, `${elsewhere}, or work in another folder.`)),

@@ -1,0 +1,134 @@
+import { failure, PairgridError } from "../../common/errors.js";
+import { newId } from "../../common/ids.js";
+import { nativeKernel } from "../../functions/builtin/addon.js";
+import { blockStarts } from "../../master/blocks.js";
+import { applyFilter } from "../../master/comparison-job.js";
+import type { Job } from "../../master/job.js";
+import { type BlockStarts, blockAt } from "../../master/ledger/backlog.js";
+import type { Pool } from "../../scheduler-adapters/pool.js";
+import { sequence } from "../../store/matrix/stored-order.js";
+import type { Tile } from "../../store/matrix/tile.js";
+import type { Workspace } from "../workspace.js";
+import { buildJob } from "./execution/build-job.js";
+import { Crew } from "./execution/crew.js";
+import { scatter } from "./execution/spot-checks.js";
+import type { Placement, Watch } from "./options.js";
+import type { Prepared } from "./prepare.js";
+
+/** A sample this long hides the cost of sending it. */
+const SAMPLE_SECONDS = 0.04;
+/** Sampling ends with this many samples, or with a few once it has taken this long. */
+const ENOUGH = { samples: 40, seconds: 2 };
+const MOST_SIDE = 1024;
+
+export interface Timing {
+  pool: string;
+  /** On one core, while the others are busy too. */
+  secondsPerCall: number;
+  spreadSeconds: number;
+  /** Until the first worker was ready. */
+  startSeconds: number;
+  blockBytes: number;
+  /** The share of the cells that passed the threshold, if there is one. */
+  passing: number;
+}
+
+interface Sample {
+  tile: Tile;
+  seconds: number;
+}
+
+/** Times the function on one real pilot, on tiles from all over the matrix. Nothing is stored. */
+export async function timeCalls(
+  workspace: Workspace,
+  prepared: Prepared,
+  { pool, folder, cores, signal, onNote }: Pick<Placement, "cores"> & Watch & { pool: Pool; folder: string },
+): Promise<Timing> {
+  const started = performance.now();
+  const { comparison, intakes, rows, columns, filter } = prepared;
+  const code = comparison.files.map(({ sha256 }) => prepared.code.get(sha256) ?? new Uint8Array());
+  const sides = intakes.map((intake) => ({ intake, items: sequence(intake.ids.length) }));
+  const job = await buildJob({ rules: prepared, comparison, code, sides, pool, arithmetic: nativeKernel().arithmetic });
+  const ignore = (): void => undefined;
+  const options = {
+    pool,
+    folder,
+    placement: { workers: 1, cores },
+    tag: `pairgrid-${newId()}-1`,
+    pairs: 1,
+    resultBytes: 0,
+    files: [],
+  };
+  const crew = await Crew.start(workspace, timed(job), {
+    ...options,
+    note: onNote ?? ignore,
+    printed: ignore,
+    changed: ignore,
+  });
+  const stop = (): void => crew.farm.fail(new PairgridError("interrupted", "interrupted"));
+  signal?.addEventListener("abort", stop);
+  const packSeconds = (performance.now() - started) / 1000;
+
+  const [rowStarts, columnStarts] = [blockStarts(job.rows), blockStarts(job.columns ?? job.rows)];
+  const places = scatter(10_000, rows, columns);
+  const round = (side: number): Promise<Sample[]> =>
+    Promise.all(
+      places.splice(0, crew.farm.coordinator.roster.all()[0]?.cores ?? 1).map(([row, column]) => {
+        const [down, across] = [fit(rowStarts, row, side), fit(columnStarts, column, side)];
+        return crew.farm.probe({ row: down.first, rows: down.count, column: across.first, columns: across.count });
+      }),
+    );
+  const samples: Sample[] = [];
+  try {
+    // The first calls on a core also pay for loading the function, so they count only if they are long.
+    const first = await round(1);
+    if (first[0].seconds > ENOUGH.seconds) samples.push(...first);
+    else await round(1);
+    const end = performance.now() + ENOUGH.seconds * 1000;
+    for (let side = 1; samples.length < 3 || (samples.length < ENOUGH.samples && performance.now() < end); ) {
+      const taken = await round(side);
+      if (side < Math.min(MOST_SIDE, Math.max(rows, columns)) && taken.every(({ seconds }) => seconds < SAMPLE_SECONDS))
+        side *= 2;
+      else samples.push(...taken);
+    }
+  } finally {
+    signal?.removeEventListener("abort", stop);
+    await crew.close();
+  }
+
+  const sum = (of: (sample: Sample) => number): number => samples.reduce((total, sample) => total + of(sample), 0);
+  const cells = sum(({ tile }) => tile.area.done);
+  if (sum(({ tile }) => tile.failures.length) === cells)
+    throw failure(`every call that was tried fails: ${samples[0].tile.failures[0].message}`);
+  // By sample, not by cell: a slow sample is cut short, and would count for too little.
+  const perCall = ({ seconds, tile }: Sample): number => seconds / tile.area.done;
+  const secondsPerCall =
+    comparison.spec.kind === "builtin" ? sum(({ seconds }) => seconds) / cells : sum(perCall) / samples.length;
+  const rules = { ...prepared, shape: "full" as const };
+  return {
+    pool: pool.name,
+    secondsPerCall,
+    spreadSeconds: Math.sqrt(sum((sample) => (perCall(sample) - secondsPerCall) ** 2) / samples.length),
+    startSeconds: packSeconds + crew.farm.history.arrivals[0],
+    blockBytes: job.rows[0].bytes,
+    passing: filter?.kind === "threshold" ? sum(({ tile }) => applyFilter(tile, rules).values.length) / cells : 1,
+  };
+}
+
+function timed(job: Job<Tile>): Job<Sample> {
+  return {
+    ...job,
+    parse(area, message, frames, probe) {
+      const { result, allFailed } = job.parse(area, message, frames, probe);
+      return { result: { tile: result, seconds: message.seconds }, allFailed };
+    },
+    condemned: (area, message) => ({ tile: job.condemned(area, message), seconds: 0 }),
+  };
+}
+
+/** Up to `side` items near `place` that lie in one block. */
+function fit(starts: BlockStarts, place: number, side: number): { first: number; count: number } {
+  const block = blockAt(starts, place);
+  const count = Math.min(side, starts[block + 1] - starts[block]);
+  return { first: Math.min(place, starts[block + 1] - count), count };
+}
