@@ -16,6 +16,10 @@ export function knownMigrations(folder = FOLDER): string[] {
     .sort();
 }
 
+export function migrationSql(name: string, folder = FOLDER): string {
+  return readFileSync(join(folder, `${name}.sql`), "utf8");
+}
+
 /** Applies whichever migrations are missing, each in its own transaction. Any number of processes may do so at once. */
 export async function migrate(catalog: Catalog, folder = FOLDER): Promise<void> {
   const applied = await appliedMigrations(catalog).catch((error: unknown): string[] => {
@@ -67,7 +71,7 @@ export async function applyMigration(transaction: Queryable, name: string, folde
     [name],
   );
   if (added.length === 0) return;
-  await transaction.query(readFileSync(join(folder, `${name}.sql`), "utf8"));
+  await transaction.query(migrationSql(name, folder));
   // A migration's own SET LOCAL must not reach the next, when a restore applies many in one transaction.
   await transaction.query("SET LOCAL search_path TO DEFAULT");
   await callIfDefined(transaction, "grant_catalog_roles()", "SELECT grant_catalog_roles()");

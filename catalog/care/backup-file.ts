@@ -1,7 +1,7 @@
 // A backup is gzipped lines of JSON: the header; for each of its tables, an array of texts for each row and then
 // `{"rows": count}`; and nothing more. Gzip's checksum covers all of it.
 import { createReadStream, createWriteStream } from "node:fs";
-import { open, rename, rm } from "node:fs/promises";
+import { rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { pipeline as connect } from "node:stream";
@@ -10,6 +10,7 @@ import { createGunzip, createGzip } from "node:zlib";
 import { z } from "zod";
 import { codeOf, inputError, messageOf } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
+import { syncFolder } from "../../formats/export/write-atomically.js";
 
 export const FORMAT = "pairgrid catalog backup";
 export const VERSION = 1;
@@ -55,15 +56,10 @@ export async function writeBackupFile(file: string, text: AsyncIterable<string>)
   try {
     await pipeline(text, createGzip({ level: 3 }), createWriteStream(draft, { mode: 0o600, flush: true }));
     await rename(draft, file);
-    await flushFile(dirname(file));
+    await syncFolder(dirname(file));
   } finally {
     await rm(draft, { force: true });
   }
-}
-
-export async function flushFile(path: string): Promise<void> {
-  const file = await open(path, "r");
-  await file.sync().finally(() => file.close());
 }
 
 export class BackupReader {

@@ -1,3 +1,3 @@
-import { ensureTemplate, SHIPPED_TEMPLATE } from "./template.js";
+import { shipTemplate } from "./template.js";
 
-await ensureTemplate(SHIPPED_TEMPLATE);
+await shipTemplate();

@@ -1,10 +1,13 @@
 // The thread in which PGlite runs.
+import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { userInfo } from "node:os";
 import { parentPort } from "node:worker_threads";
 import { PGlite } from "@electric-sql/pglite";
 import { messageOf } from "../../common/errors.js";
+import { writeAtomically } from "../../formats/export/write-atomically.js";
 import type { Queryable } from "../catalog.js";
+import { applyMigration, knownMigrations } from "../migrate.js";
 import type { Reply, Request } from "./engine-thread.js";
 import { verifyData } from "./verify.js";
 
@@ -50,7 +53,7 @@ async function serve(request: Request): Promise<Uint8Array | void> {
     case "close":
       return postgres.close();
     case "make-template":
-      return makeTemplate(request.file);
+      return makeTemplate(request.file, request.bare);
   }
 }
 
@@ -64,7 +67,7 @@ async function execute(bytes: Uint8Array): Promise<Uint8Array> {
 async function open(dataDir: string, seed?: string): Promise<void> {
   postgres = await PGlite.create({
     dataDir,
-    loadDataDir: seed === undefined ? undefined : new Blob([await readFile(seed)], { type: "application/gzip" }),
+    loadDataDir: seed === undefined ? undefined : await readTarball(seed),
     startParams: START,
     onStderr(log) {
       send({ log });
@@ -106,8 +109,7 @@ async function backUp(file: string): Promise<Uint8Array> {
   const { writeBackup } = await import("../care/write-backup.js");
   // Tables never shrink, so that one that has is known to be damaged.
   await postgres.exec("VACUUM (ANALYZE, TRUNCATE false)");
-  const begun = await session.query("SELECT 1 WHERE to_regclass('schema_migrations') IS NOT NULL");
-  if (begun.length > 0) await inTransaction(() => writeBackup(session, file));
+  await inTransaction(() => writeBackup(session, file));
   return stamp();
 }
 
@@ -127,14 +129,27 @@ async function inTransaction(work: () => Promise<unknown>): Promise<void> {
   }
 }
 
-async function makeTemplate(file: string): Promise<void> {
-  const empty = await PGlite.create({ initDbStartParams: ["--wal-segsize=1"], startParams: START });
-  // Two thirds of the files belong to databases that are never used.
-  await empty.exec("UPDATE pg_database SET datistemplate = false");
-  await empty.exec("DROP DATABASE template0");
-  await empty.exec("DROP DATABASE template1");
-  const tarball = await empty.dumpDataDir("gzip");
-  await empty.close();
-  const { default: writeFileAtomic } = await import("write-file-atomic");
-  await writeFileAtomic(file, Buffer.from(await tarball.arrayBuffer()));
+async function makeTemplate(file: string, bare: string): Promise<void> {
+  if (existsSync(bare)) {
+    postgres = await PGlite.create({ loadDataDir: await readTarball(bare), startParams: START });
+  } else {
+    postgres = await PGlite.create({ initDbStartParams: ["--wal-segsize=1"], startParams: START });
+    // Two thirds of the files belong to databases that are never used.
+    await postgres.exec("UPDATE pg_database SET datistemplate = false");
+    await postgres.exec("DROP DATABASE template0");
+    await postgres.exec("DROP DATABASE template1");
+    await writeTarball(bare);
+  }
+  for (const name of knownMigrations()) await inTransaction(() => applyMigration(session, name));
+  await writeTarball(file);
+  await postgres.close();
+}
+
+async function readTarball(file: string): Promise<Blob> {
+  return new Blob([await readFile(file)], { type: "application/gzip" });
+}
+
+async function writeTarball(file: string): Promise<void> {
+  const tarball = await postgres.dumpDataDir("gzip");
+  await writeAtomically(file, new Uint8Array(await tarball.arrayBuffer()));
 }

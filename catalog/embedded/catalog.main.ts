@@ -30,7 +30,8 @@ async function start(folder: string): Promise<void> {
   process.on("exit", () => removeSocket(socketFolder));
   const lock = Lock.take(folder, socketFolder);
   if (!lock) return;
-  if (lock.found.state === "dead" && lock.found.owner) removeSocket(lock.found.owner.socketFolder);
+  const { state, owner: previous } = lock.found;
+  if (state === "dead" && previous) removeSocket(previous.socketFolder);
 
   const confirmOwnership = (): void => {
     if (!lock.isHeld()) process.exit(0);
@@ -39,9 +40,11 @@ async function start(folder: string): Promise<void> {
     if (!lock.beat()) process.exit(0);
   };
   const data = new DataFolder(folder, confirmOwnership);
-  if (lock.found.state === "abandoned") data.seize();
+  if (state === "abandoned") data.seize();
+  const mayHaveLostPower = previous && previous.boot !== lock.owner.boot && !data.wasFlushed(previous.socketFolder);
+  const verify = state === "abandoned" || mayHaveLostPower === true;
   // The delay lets the client that started this process connect and hear why it failed.
-  const engine = new Engine(data, lock.found.state === "abandoned", () => setTimeout(() => process.exit(1), 1000));
+  const engine = new Engine(data, verify, () => setTimeout(() => process.exit(1), 1000));
   const isRetired = (): boolean => existsSync(movedFile(folder));
   const gateway = new Gateway({ engine, workspace: lock.owner.workspace, confirmOwnership: beat, isRetired });
   const upkeep = new Upkeep(folder, engine);
@@ -54,7 +57,10 @@ async function start(folder: string): Promise<void> {
     await gateway.close();
     await upkeep.run();
     await engine.close();
+    clearInterval(ticker);
+    // Flushing can take long, and the next command need not wait for it.
     lock.release();
+    await data.flush(socketFolder);
     process.exit(0);
   };
   const requestStop = (): void => {
@@ -63,7 +69,7 @@ async function start(folder: string): Promise<void> {
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, requestStop);
 
   const startedAt = gateway.lastActive;
-  setInterval(() => {
+  const ticker = setInterval(() => {
     confirmOwnership();
     beat();
     gateway.tick();

@@ -4,20 +4,23 @@ import {
   existsSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   renameSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
 import { access, cp, readdir, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import pMap from "p-map";
 import { messageOf } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
-import { flushFile } from "../care/backup-file.js";
+import { syncFolder } from "../../formats/export/write-atomically.js";
 import { selfBackups } from "../care/self-backups.js";
 import { EngineThread } from "./engine-thread.js";
 import { warningFile } from "./layout.js";
 import { findTemplate } from "./template.js";
+
+/** The major version inside the pinned PGlite. */
+const POSTGRES_VERSION = 19;
 
 /** Failures of the machine, which say nothing against the data. */
 const NOT_DAMAGE =
@@ -53,7 +56,9 @@ export class DataFolder {
     }
     const thread = new EngineThread();
     try {
-      if (!existsSync(join(data, "PG_VERSION"))) throw new Error("PG_VERSION is missing");
+      // Without this file PGlite would start a new database over the old.
+      const version = Number(readFileSync(join(data, "PG_VERSION"), "utf8"));
+      if (version > POSTGRES_VERSION) throw new Error("it was written by a newer pairgrid, so upgrade to use it");
       await thread.ask({ do: "open", data });
       if (verify) await thread.ask({ do: "verify" });
       return thread;
@@ -65,12 +70,19 @@ export class DataFolder {
     }
   }
 
-  /** PGlite never calls fsync. */
-  async flush(): Promise<void> {
+  /** PGlite never calls fsync. `mark` names the owner that closed the data. */
+  async flush(mark: string): Promise<void> {
     const data = this.#find("data");
     if (!data) return;
+    const { default: pMap } = await import("p-map");
     const paths = (await readdir(data, { recursive: true })).map((name) => join(data, name));
-    await pMap([...paths, data, this.folder], flushFile, { concurrency: 4 });
+    await pMap([...paths, data, this.folder], (path) => syncFolder(path), { concurrency: 4 });
+    writeFileSync(join(this.folder, "flushed"), mark);
+  }
+
+  wasFlushed(mark: string): boolean {
+    const file = join(this.folder, "flushed");
+    return existsSync(file) && readFileSync(file, "utf8") === mark;
   }
 
   /** Outlives the data folder, to tell its loss from a first start. */
@@ -79,7 +91,7 @@ export class DataFolder {
   }
 
   async #create(loss: string | undefined): Promise<EngineThread> {
-    const seed = await findTemplate();
+    const seed = await findTemplate(this.folder);
     const data = this.#begin();
     const thread = new EngineThread();
     try {

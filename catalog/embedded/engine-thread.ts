@@ -1,6 +1,10 @@
+import { setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../common/errors.js";
 import { packagePath } from "../../common/paths.js";
+
+// By default V8 spends as much processor time optimising Postgres's start-up code as running it.
+setFlagsFromString("--wasm-tiering-budget=30000000");
 
 export type Request =
   /** `seed` is a tarball to fill an empty data folder from. */
@@ -12,7 +16,7 @@ export type Request =
   | { do: "back-up"; file: string }
   | { do: "restore"; file: string }
   | { do: "close" }
-  | { do: "make-template"; file: string };
+  | { do: "make-template"; file: string; bare: string };
 
 export type Reply = { bytes?: Uint8Array } | { error: string } | { log: string };
 

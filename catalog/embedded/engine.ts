@@ -41,12 +41,10 @@ export class Engine {
     return true;
   }
 
-  /** Leaves the data closed and on disk. */
   async close(): Promise<void> {
     const thread = await this.ready();
     await thread.ask({ do: "close" });
     await thread.stop();
-    await this.data.flush();
   }
 
   async #open(): Promise<EngineThread> {

@@ -112,7 +112,7 @@ export class Lock {
     return true;
   }
 
-  /** Says that the data is closed and on disk. */
+  /** Says that the data is closed. */
   release(): void {
     if (!this.isHeld()) return;
     withDraft(this.folder, { ...this.owner, released: true }, (draft) => renameSync(draft, this.#file));

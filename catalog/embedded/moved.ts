@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { writeAtomically } from "../../formats/export/write-atomically.js";
 
 /** While this file exists the embedded catalog serves nobody, and the workspace uses the server that it names. */
 export function movedFile(folder: string): string {
@@ -12,8 +13,7 @@ export function movedTo(folder: string): string | undefined {
 }
 
 export async function recordMove(folder: string, url: string): Promise<void> {
-  const { default: writeFileAtomic } = await import("write-file-atomic");
-  await writeFileAtomic(movedFile(folder), JSON.stringify({ version: 1, url }));
+  await writeAtomically(movedFile(folder), JSON.stringify({ version: 1, url }));
 }
 
 export function forgetMove(folder: string): void {

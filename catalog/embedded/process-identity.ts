@@ -26,21 +26,21 @@ export function ownIdentity(): ProcessIdentity {
 
 /** For a process of this host and namespace. */
 export function isAlive({ pid, started }: ProcessIdentity): boolean {
-  return startTime(pid) === started;
+  try {
+    process.kill(pid, 0);
+    return startTime(pid) === started;
+  } catch (error) {
+    // Another user's process, which /proc may hide.
+    if (codeOf(error) === "EPERM") return true;
+    if (codeOf(error) === "ESRCH" || codeOf(error) === "ENOENT") return false;
+    throw error;
+  }
 }
 
 function startTime(pid: number): string | undefined {
-  try {
-    if (!HAS_PROC) {
-      process.kill(pid, 0);
-      return "";
-    }
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    // A zombie has stopped writing only once its other threads are gone too.
-    return fields[0] === "Z" && fields[17] === "1" ? undefined : fields[19];
-  } catch (error) {
-    if (codeOf(error) === "ENOENT" || codeOf(error) === "ESRCH") return undefined;
-    throw error;
-  }
+  if (!HAS_PROC) return "";
+  const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  // A zombie has stopped writing only once its other threads are gone too.
+  return fields[0] === "Z" && fields[17] === "1" ? undefined : fields[19];
 }

@@ -1,26 +1,54 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { accessSync, constants, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { packagePath } from "../../common/paths.js";
 import manifest from "../../package.json" with { type: "json" };
+import { knownMigrations, migrationSql } from "../migrate.js";
 import { EngineThread } from "./engine-thread.js";
 
-const NAME = `catalog-template-${manifest.dependencies["@electric-sql/pglite"]}-1.tar.gz`;
+const PREFIX = "catalog-template-";
+const STEM = `${PREFIX}${manifest.dependencies["@electric-sql/pglite"]}-1`;
 
-/** Where the build leaves the template. */
-export const SHIPPED_TEMPLATE: string = packagePath("dist", NAME);
-
-/** An empty data folder as a tarball, which spares each new workspace the seconds that `initdb` takes. */
-export async function findTemplate(): Promise<string> {
-  if (existsSync(SHIPPED_TEMPLATE)) return SHIPPED_TEMPLATE;
-  const cached = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pairgrid", NAME);
-  await ensureTemplate(cached);
-  return cached;
+/**
+ * A migrated, empty data folder as a tarball, which spares each new workspace the seconds that `initdb` takes. It is
+ * the build's if there is one, else kept in the user's cache or, if that cannot be written, in `fallback`.
+ */
+export async function findTemplate(fallback: string): Promise<string> {
+  const shipped = packagePath("dist", templateName());
+  if (existsSync(shipped)) return shipped;
+  const cache = cacheFolder(fallback);
+  return makeTemplate(join(cache, templateName()), cache);
 }
 
-export async function ensureTemplate(file: string): Promise<void> {
-  if (existsSync(file)) return;
-  mkdirSync(dirname(file), { recursive: true });
+/** For the build. */
+export async function shipTemplate(): Promise<void> {
+  const dist = packagePath("dist");
+  await makeTemplate(join(dist, templateName()), cacheFolder(dist));
+  const stale = readdirSync(dist).filter((name) => name.startsWith(PREFIX) && name !== templateName());
+  for (const name of stale) rmSync(join(dist, name), { force: true });
+}
+
+function templateName(): string {
+  const migrations = JSON.stringify(knownMigrations().map((name) => [name, migrationSql(name)]));
+  return `${STEM}-${createHash("sha256").update(migrations).digest("hex").slice(0, 12)}.tar.gz`;
+}
+
+function cacheFolder(fallback: string): string {
+  try {
+    const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "pairgrid");
+    mkdirSync(folder, { recursive: true });
+    accessSync(folder, constants.W_OK);
+    return folder;
+  } catch {
+    return fallback;
+  }
+}
+
+/** What `initdb` makes is cached by itself, since it outlasts a change of the migrations. */
+async function makeTemplate(file: string, cache: string): Promise<string> {
+  if (existsSync(file)) return file;
   const thread = new EngineThread();
-  await thread.ask({ do: "make-template", file }).finally(() => thread.stop());
+  await thread.ask({ do: "make-template", file, bare: join(cache, `${STEM}.tar.gz`) }).finally(() => thread.stop());
+  return file;
 }

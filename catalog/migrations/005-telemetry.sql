@@ -17,7 +17,7 @@ CREATE TABLE telemetry_batches (
   bin integer NOT NULL,
   -- Makes a repeated write harmless.
   write_id text COLLATE "C" NOT NULL,
-  -- JSON: [[field, times, values], ...]
+  -- For each field its name, times and values, each as JSON, all joined by tabs. No times means those of the field before.
   data text NOT NULL,
   PRIMARY KEY (source, bin, write_id)
 );

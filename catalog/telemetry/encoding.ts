@@ -27,29 +27,45 @@ export function decodeValue(text: string): Value {
   return load(JSON.parse(text) as Stored);
 }
 
-/** The fields of one source. Times equal to those of the field before are written as null. */
-export function encodeBatch(fields: Map<string, Column>): string {
-  let earlier: number[] = [];
-  const entries = [...fields].map(([field, { times, values }]) => {
-    const same = times.length === earlier.length && times.every((time, index) => time === earlier[index]);
-    earlier = times;
-    return [field, same ? null : times, values.map(store)];
-  });
-  return JSON.stringify(entries);
+/** A column as two JSON arrays. Sealing joins these as text, which spares it reading and writing every number. */
+export interface ColumnText {
+  times: string;
+  values: string;
 }
 
-export function decodeBatch(source: string, text: string): Series[] {
+/** The fields of one source. JSON holds no tab, and the fields of an update share their times. */
+export function encodeBatch(fields: Map<string, Column>): string {
   let earlier: number[] = [];
-  return (JSON.parse(text) as [string, number[] | null, Stored[]][]).map(([field, times, values]) => {
-    earlier = times ?? earlier;
-    return { source, field, times: earlier, values: values.map(load) };
+  const parts = [...fields].flatMap(([field, { times, values }]) => {
+    const same = times.length === earlier.length && times.every((time, index) => time === earlier[index]);
+    earlier = times;
+    return [JSON.stringify(field), same ? "" : JSON.stringify(times), JSON.stringify(values.map(store))];
   });
+  return parts.join("\t");
+}
+
+export function* splitBatch(batch: string): Generator<[field: string, column: ColumnText]> {
+  const parts = batch.split("\t");
+  for (let at = 0, times = ""; at < parts.length; at += 3) {
+    times = parts[at + 1] || times;
+    yield [JSON.parse(parts[at]) as string, { times, values: parts[at + 2] }];
+  }
+}
+
+export function decodeColumn({ times, values }: ColumnText): Column {
+  return { times: JSON.parse(times) as number[], values: (JSON.parse(values) as Stored[]).map(load) };
+}
+
+/** None may be empty. */
+export function joinColumns(columns: ColumnText[]): ColumnText {
+  const join = (part: keyof ColumnText): string => `[${columns.map((column) => column[part].slice(1, -1)).join()}]`;
+  return { times: join("times"), values: join("values") };
 }
 
 /** One gzipped line that describes itself. Chunks joined end to end are again a chunk, and a file that `zcat` reads. */
-export function encodeChunk({ source, field, times, values }: Series): Promise<Buffer> {
-  const line = JSON.stringify({ version: CHUNK_VERSION, source, field, times, values: values.map(store) });
-  return promisify(gzip)(`${line}\n`, { level: 3 });
+export function encodeChunk(source: string, field: string, { times, values }: ColumnText): Promise<Buffer> {
+  const head = JSON.stringify({ version: CHUNK_VERSION, source, field }).slice(0, -1);
+  return promisify(gzip)(`${head},"times":${times},"values":${values}}\n`, { level: 2 });
 }
 
 export function decodeChunk(bytes: Uint8Array): Series[] {

@@ -1,5 +1,5 @@
 import type { Queryable } from "../catalog.js";
-import { decodeBatch, decodeChunk } from "./encoding.js";
+import { decodeChunk, decodeColumn, splitBatch } from "./encoding.js";
 import { likeOf, matcherOf } from "./pattern.js";
 import { BINS_PER_DAY, binOf, type Series } from "./series.js";
 
@@ -60,11 +60,15 @@ export async function* readSeries(
       [...range, page.map((day) => day.source), page.map((day) => day.day)],
     );
     for (const piece of pieces) {
-      if (piece.batch !== null) yield* decodeBatch(piece.source, piece.batch).filter(({ field }) => wanted(field));
+      if (piece.batch !== null) yield* seriesOfBatch(piece.source, piece.batch, wanted);
       else if (piece.chunk !== null) yield* decodeChunk(Buffer.from(piece.chunk, "base64"));
       else yield* decodeChunk((await readObject(piece.object)).subarray(piece.start, piece.start + piece.size));
     }
   }
+}
+
+function* seriesOfBatch(source: string, batch: string, wanted: (field: string) => boolean): Generator<Series> {
+  for (const [field, column] of splitBatch(batch)) if (wanted(field)) yield { source, field, ...decodeColumn(column) };
 }
 
 function* pages(days: Day[]): Generator<Day[]> {

@@ -1,10 +1,18 @@
+import pMap from "p-map";
 import type { Catalog, Queryable } from "../catalog.js";
-import { decodeBatch, encodeChunk } from "./encoding.js";
-import { binOf, emptyColumn, entryOf, type Series } from "./series.js";
+import { type ColumnText, encodeChunk, joinColumns, splitBatch } from "./encoding.js";
+import { binOf, entryOf } from "./series.js";
 
 // One step is a transaction, and must be short.
 const STEP_BATCHES = 2000;
 const STEP_BYTES = 2 ** 21;
+
+interface Unsealed {
+  source: string;
+  field: string;
+  bin: number;
+  columns: ColumnText[];
+}
 
 /**
  * Turns some batches of the bins that end by `before` into compressed chunks, one for each series and bin, which are
@@ -24,12 +32,12 @@ export async function sealSomeBins(catalog: Catalog, before: number): Promise<bo
        SELECT source, bin, data FROM taken ORDER BY write_id`,
       [binOf(before), STEP_BATCHES, STEP_BYTES],
     );
-    const merged = new Map<string, Series>();
+    const merged = new Map<string, Unsealed>();
     for (const { source, bin, data } of batches) {
-      for (const { field, times, values } of decodeBatch(source, data)) {
-        const series = entryOf(merged, `${bin}\0${source}\0${field}`, () => ({ source, field, ...emptyColumn() }));
-        for (const time of times) series.times.push(time);
-        for (const value of values) series.values.push(value);
+      for (const [field, column] of splitBatch(data)) {
+        entryOf(merged, `${bin}\0${source}\0${field}`, () => ({ source, field, bin, columns: [] })).columns.push(
+          column,
+        );
       }
     }
     await insertChunks(transaction, [...merged.values()]);
@@ -37,24 +45,36 @@ export async function sealSomeBins(catalog: Catalog, before: number): Promise<bo
   });
 }
 
-async function insertChunks(transaction: Queryable, all: Series[]): Promise<void> {
-  const rows = [];
-  const chunks = [];
-  let start = 0;
-  for (const series of all) {
-    const { source, field, times } = series;
-    const chunk = await encodeChunk(series);
-    const first = times.reduce((a, b) => Math.min(a, b));
-    const last = times.reduce((a, b) => Math.max(a, b));
-    rows.push({ source, field, bin: binOf(first), first, last, points: times.length, start, size: chunk.length });
-    chunks.push(chunk);
-    start += chunk.length;
-  }
+async function insertChunks(transaction: Queryable, all: Unsealed[]): Promise<void> {
+  const spans = new Map<string, Span>();
+  const sealed = await pMap(
+    all,
+    async ({ columns, ...series }) => {
+      const column = joinColumns(columns);
+      const span = entryOf(spans, column.times, () => spanOf(column));
+      return { row: { ...series, ...span }, chunk: await encodeChunk(series.source, series.field, column) };
+    },
+    { concurrency: 8 },
+  );
+  let end = 0;
+  const rows = sealed.map(({ row, chunk: { length: size } }) => ({ ...row, size, start: (end += size) - size }));
   await transaction.query(
     `INSERT INTO telemetry_chunks (source, field, bin, first_time, last_time, points, size, data)
      SELECT source, field, bin, first, last, points, size, substring($2::bytea FROM start + 1 FOR size)
      FROM json_to_recordset($1) AS chunk (
        source text, field text, bin integer, first float8, last float8, points integer, start integer, size integer)`,
-    [JSON.stringify(rows), Buffer.concat(chunks)],
+    [JSON.stringify(rows), Buffer.concat(sealed.map(({ chunk }) => chunk))],
   );
+}
+
+interface Span {
+  first: number;
+  last: number;
+  points: number;
+}
+
+function spanOf(column: ColumnText): Span {
+  const times = JSON.parse(column.times) as number[];
+  const [first, last] = [Math.min, Math.max].map((pick) => times.reduce((a, b) => pick(a, b)));
+  return { first, last, points: times.length };
 }

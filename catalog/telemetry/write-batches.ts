@@ -53,15 +53,17 @@ export async function writeBatches(catalog: Queryable, writeId: string, writes: 
 function byBin(columns: Map<string, Column>): Map<number, Map<string, Column>> {
   const bins = new Map<number, Map<string, Column>>();
   for (const [field, { times, values }] of columns) {
-    for (let start = 0, end = 0; start < times.length; start = end) {
-      const bin = binOf(times[start]);
-      const fields = entryOf(bins, bin, () => new Map<string, Column>());
-      const column = entryOf(fields, field, emptyColumn);
-      for (; end < times.length && binOf(times[end]) === bin; end++) {
-        column.times.push(times[end]);
-        column.values.push(values[end]);
-      }
+    const fieldsOf = (bin: number): Map<string, Column> => entryOf(bins, bin, () => new Map<string, Column>());
+    const first = binOf(times[0]);
+    if (times.length > 0 && times.every((time) => binOf(time) === first)) {
+      fieldsOf(first).set(field, { times, values });
+      continue;
     }
+    times.forEach((time, index) => {
+      const column = entryOf(fieldsOf(binOf(time)), field, emptyColumn);
+      column.times.push(time);
+      column.values.push(values[index]);
+    });
   }
   return bins;
 }

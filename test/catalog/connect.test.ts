@@ -97,7 +97,7 @@ describe("queries", () => {
   });
 
   test("statement_timeout ends a runaway query, and other clients carry on", async () => {
-    let waiting;
+    let waiting = Promise.resolve([]);
     const runaway = box.catalog.transaction(async (transaction) => {
       await transaction.query("SET LOCAL statement_timeout = 300");
       waiting = clients[0].query("INSERT INTO mixed VALUES (-2) RETURNING value");
