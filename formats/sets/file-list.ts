@@ -18,7 +18,7 @@ interface Entry {
 /** Whether a file that begins with these lines is a list of paths, as against a table. */
 export function isFileList(path: string, lines: string[]): boolean {
   const names = lines.map(nameOn).filter((name) => name !== "" && !name.startsWith("#"));
-  if (names.length === 0 || names.some((name) => /(^|[\t;,|])\s*"?file"?\s*($|[\t;,|])/i.test(name))) return false;
+  if (names.length === 0 || names.some((name) => /(^|[\t;,|]) *"?file"? *($|[\t;,|])/i.test(name))) return false;
   const first = names.slice(0, 20);
   const isFile = (name: string): boolean => exists(dirname(path), name) || exists(".", name);
   if (first.every(isFile) || first.some((name) => !looksNumeric(name) && isFile(name))) return true;
