@@ -2,6 +2,7 @@ import { mkdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { formatBytes } from "../common/units.js";
 import type { CellFailure, EvaluatorContext } from "../functions/evaluator.js";
+import { type BuiltinTransformSpec, createBuiltinTransformer } from "../functions/transforms/transformer.js";
 import type { UserSpec } from "../functions/user/spec.js";
 import { createUserTransformer } from "../functions/user/transformer.js";
 import { MAX_FRAME_BYTES, type Work } from "../protocol/messages.js";
@@ -12,8 +13,10 @@ import type { Performer } from "./performer.js";
 const ENOUGH_BYTES = 32 << 20;
 
 export async function createTransformer(work: Work, context: EvaluatorContext): Promise<Performer> {
-  const spec = work.spec as UserSpec;
-  const transformer = await createUserTransformer(spec, context);
+  const spec = work.spec as UserSpec | BuiltinTransformSpec;
+  const transformer = await (spec.kind === "builtin"
+    ? createBuiltinTransformer(spec, context)
+    : createUserTransformer(spec, context));
   const folder = join(context.scratch, "outputs");
   await mkdir(folder);
 

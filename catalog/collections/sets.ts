@@ -29,6 +29,7 @@ export interface SavedSet {
   /** Inputs of a transform that gave no member. */
   empty: number;
   failed: number;
+  fingerprint: string;
   restricted: boolean;
   createdAt: Date;
   createdBy: string;
@@ -45,7 +46,8 @@ export interface Member {
   metadata: Row;
 }
 
-const SELECT = `SELECT id, name, origin, recipe, collections, derived, columns, sha256, members, empty, failed, restricted,
+const SELECT = `SELECT id, name, origin, recipe, collections, derived, columns, sha256, members, empty, failed,
+  fingerprint, restricted,
   created_at AS "createdAt", created_by AS "createdBy" FROM sets JOIN datasets USING (id)`;
 
 /** An aggregate over rows of `set_members`. */
@@ -112,6 +114,11 @@ export async function* readMembers(catalog: Queryable, set: SavedSet): AsyncGene
 /** Needs the lock for removing. */
 export async function deleteSet(transaction: Queryable, id: string): Promise<void> {
   await transaction.query("DELETE FROM set_members WHERE set_id = $1", [id]);
+  await deleteEmptySet(transaction, id);
+}
+
+/** Needs the lock for removing, and no curator if the set is the user's own. */
+export async function deleteEmptySet(transaction: Queryable, id: string): Promise<void> {
   await transaction.query("DELETE FROM datasets WHERE id = $1", [id]);
   await dropReferences(transaction, ownerOfSet(id));
 }

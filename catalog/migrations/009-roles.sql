@@ -140,14 +140,14 @@ BEGIN
   IF is_curator() THEN RETURN NULL; END IF;
   CASE TG_TABLE_NAME
     WHEN 'datasets' THEN
-      allowed := NOT EXISTS (SELECT FROM old_rows WHERE created_by <> session_user OR (TG_OP = 'DELETE' AND kind = 'set'));
+      allowed := NOT EXISTS (SELECT FROM old_rows WHERE created_by <> session_user OR id IN (SELECT set_id FROM set_members));
     WHEN 'batches' THEN
       allowed := NOT EXISTS (SELECT FROM old_rows WHERE state <> 'creating' OR login <> session_user);
     WHEN 'sets' THEN
       allowed := NOT EXISTS (SELECT FROM old_rows WHERE sha256 IS NOT NULL AND failed = 0);
     WHEN 'object_references' THEN
       allowed := NOT EXISTS (
-        SELECT FROM old_rows WHERE owner_kind = 'set'
+        SELECT FROM old_rows WHERE (owner_kind = 'set' AND owner_id IN (SELECT id FROM sets))
           OR (owner_kind = 'batch' AND owner_id IN (SELECT id::text FROM batches WHERE state = 'ok')));
     WHEN 'objects' THEN
       allowed := NOT EXISTS (SELECT FROM old_rows JOIN object_references USING (sha256));
@@ -166,18 +166,17 @@ CREATE TRIGGER guard_deletion AFTER DELETE ON object_references REFERENCING OLD 
 CREATE TRIGGER guard_deletion AFTER DELETE ON objects REFERENCING OLD TABLE old_rows EXECUTE FUNCTION guard_removal();
 CREATE TRIGGER guard_deletion AFTER DELETE ON replicas REFERENCING OLD TABLE old_rows EXECUTE FUNCTION guard_removal();
 
--- A finished set takes no more members, and loses none. One with failures stays open to a retry.
+-- A finished set takes no more members.
 CREATE FUNCTION guard_set_members() RETURNS trigger LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 BEGIN
   IF NOT is_curator() THEN
-    IF EXISTS (SELECT FROM sets WHERE sha256 IS NOT NULL AND failed = 0 AND id IN (SELECT set_id FROM changed_rows)) THEN
+    IF EXISTS (SELECT FROM sets WHERE sha256 IS NOT NULL AND id IN (SELECT set_id FROM changed_rows)) THEN
       PERFORM require_curator('changing a saved set');
     END IF;
   END IF;
   RETURN NULL;
 END $$;
 CREATE TRIGGER guard_insertion AFTER INSERT ON set_members REFERENCING NEW TABLE changed_rows EXECUTE FUNCTION guard_set_members();
-CREATE TRIGGER guard_deletion AFTER DELETE ON set_members REFERENCING OLD TABLE changed_rows EXECUTE FUNCTION guard_set_members();
 
 -- Gives the two roles their rights on every table there is. Does nothing until the catalog is shared.
 CREATE FUNCTION grant_catalog_roles() RETURNS void LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
@@ -196,10 +195,10 @@ BEGIN
       -- Whoever can write a portal's tokens can act as the user who serves it.
       WHEN target LIKE '%token%' THEN NULL
       WHEN target IN ('record_changes', 'enrollment_counters', 'issued_ids') OR target LIKE '%migration%' THEN 'SELECT'
-      WHEN target IN ('collections', 'collection_columns', 'dataset_parents', 'audits', 'ingest_log') THEN 'SELECT, INSERT'
+      WHEN target IN ('collections', 'collection_columns', 'set_members', 'dataset_parents', 'audits', 'ingest_log') THEN 'SELECT, INSERT'
       WHEN target = 'storage_nodes' THEN 'SELECT, INSERT, UPDATE (mount, failed_at, failure, failed_slowly)'
       WHEN target = 'sets' THEN 'SELECT, INSERT, UPDATE'
-      WHEN target IN ('set_members', 'object_references') THEN 'SELECT, INSERT, DELETE'
+      WHEN target = 'object_references' THEN 'SELECT, INSERT, DELETE'
       WHEN target = 'objects' THEN 'SELECT, INSERT, DELETE, UPDATE (checked_at, ailing)'
       WHEN target = 'replicas' THEN 'SELECT, INSERT, DELETE, UPDATE (state)'
       ELSE 'SELECT, INSERT, UPDATE, DELETE'

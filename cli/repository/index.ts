@@ -1,3 +1,16 @@
 import type { Command } from "commander";
+import { addBrowseCommands } from "./browse.js";
+import { addIngestCommand } from "./ingest.js";
+import { addMemberCommands } from "./members.js";
+import { addRecordCommands } from "./records.js";
+import { addSetCommands } from "./sets.js";
+import { addStorageCommands } from "./storage.js";
 
-export function addRepositoryCommands(_program: Command): void {}
+export function addRepositoryCommands(program: Command): void {
+  addRecordCommands(program);
+  addBrowseCommands(program);
+  addSetCommands(program);
+  addStorageCommands(program);
+  addIngestCommand(program);
+  addMemberCommands(program);
+}

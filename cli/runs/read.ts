@@ -1,16 +1,28 @@
 import type { Command } from "commander";
+import { inputError } from "../../common/errors.js";
 import { formatCount } from "../../common/units.js";
-import { cell, EXPORT_FORMATS, type ExportOptions, exportMatrix } from "../../index.js";
-import { answer } from "../command.js";
+import { cell, EXPORT_FORMATS, type ExportOptions, exportMatrix, exportSet, isSetOrCollection } from "../../index.js";
+import { type Answer, answer, type Context } from "../command.js";
 import { withFilter } from "./options.js";
 
+type SetFlags = { where?: string; as?: string };
+
 export function addReadCommands(program: Command): void {
-  answer<ExportOptions>(
-    withFilter(program.command("export").description("write a matrix to a file").argument("<name>"))
-      .requiredOption("--out <path>", "the file to write")
+  answer<ExportOptions & SetFlags>(
+    withFilter(
+      program
+        .command("export")
+        .description("write a matrix to a file, or a set's files to a folder")
+        .argument("<name>"),
+    )
+      .requiredOption("--out <path>", "the file to write; for a set, a folder, or a .csv for its metadata alone")
       .option("--format <format>", `${EXPORT_FORMATS.join(", ")}; by default as the extension says`)
-      .option("--partial", "export a matrix that still has pending cells"),
+      .option("--partial", "export a matrix that still has pending cells")
+      .option("--where <sql>", "of a set, only the members that meet this condition")
+      .option("--as <pattern>", "names a set's files, as in '{subject}/{shot}.pgm'"),
     async (context, options, [name]) => {
+      if (await isSetOrCollection(context.workspace, name)) return exportFiles(context, name, options);
+      refuseFlags(name, { where: options.where, as: options.as });
       const result = await exportMatrix(context.workspace, name, { ...options, signal: context.interruption() });
       for (const kind of ["empty", "failed", "pending"] as const) {
         if (result.cells[kind] > 0)
@@ -32,4 +44,18 @@ export function addReadCommands(program: Command): void {
       return { json: result, text: result.text };
     },
   );
+}
+
+async function exportFiles(context: Context, name: string, options: ExportOptions & SetFlags): Promise<Answer> {
+  const { format, topK, threshold, partial } = options;
+  refuseFlags(name, { format, "top-k": topK, threshold, partial });
+  const result = await exportSet(context.workspace, name, { ...options, signal: context.interruption() });
+  const files = result.files > 0 ? `${formatCount(result.files, "file")} and ` : "";
+  return { json: result, text: `wrote ${files}${result.table}` };
+}
+
+function refuseFlags(name: string, flags: Record<string, unknown>): void {
+  const given = Object.keys(flags).find((flag) => flags[flag] !== undefined);
+  if (given)
+    throw inputError(`--${given} does not apply to ${name}`, "--where and --as are for sets, the rest for matrices.");
 }

@@ -25,7 +25,12 @@ const TRANSFORMS = {
   resize: {
     revision: 1,
     description: "an image at another size, by a triangle filter",
-    params: z.object({ width: whole(16_384).optional(), height: whole(16_384).optional(), format: format.optional(), grey }),
+    params: z.object({
+      width: whole(16_384).optional(),
+      height: whole(16_384).optional(),
+      format: format.optional(),
+      grey,
+    }),
   },
   lbp: {
     revision: 1,
@@ -62,18 +67,27 @@ export function defineBuiltinTransform(request: FunctionRequest & { extension?: 
   const name = request.using.toLowerCase() as keyof typeof TRANSFORMS;
   const { revision, params } = TRANSFORMS[name];
   const { python, wrap, extension, files } = request;
-  const [stray] = Object.entries({ python, wrap, extension, file: files?.[0] }).filter(([, value]) => value !== undefined);
+  const [stray] = Object.entries({ python, wrap, extension, file: files?.[0] }).filter(
+    ([, value]) => value !== undefined,
+  );
   if (stray) throw inputError(`--${stray[0]} does not apply to the built-in ${name}`);
-  const given = Object.entries(request.params ?? {}).map(([key, value]) => [key.toLowerCase().replace("gray", "grey"), value]);
+  const given = Object.entries(request.params ?? {}).map(([key, value]) => [
+    key.toLowerCase().replace("gray", "grey"),
+    value,
+  ]);
   const unknown = given.find(([key]) => !Object.hasOwn(params.shape, key));
-  if (unknown) throw inputError(`${name} has no parameter "${unknown[0]}"`, `It has: ${Object.keys(params.shape).join(", ")}.`);
+  if (unknown)
+    throw inputError(`${name} has no parameter "${unknown[0]}"`, `It has: ${Object.keys(params.shape).join(", ")}.`);
   const parsed = params.safeParse(Object.fromEntries(given));
-  if (!parsed.success) throw inputError(`--param ${parsed.error.issues[0].path.join()}: ${parsed.error.issues[0].message}`);
+  if (!parsed.success)
+    throw inputError(`--param ${parsed.error.issues[0].path.join()}: ${parsed.error.issues[0].message}`);
   const spec = { version: 1, kind: "builtin", name, ...parsed.data } as BuiltinTransformSpec;
   if (spec.name === "resize" && !spec.width && !spec.height) {
     throw inputError("resize needs a size", "Give --param width=64, --param height=64, or both.");
   }
-  const hash = createHash("sha256").update(JSON.stringify(["transform", revision, spec])).digest("hex");
+  const hash = createHash("sha256")
+    .update(JSON.stringify(["transform", revision, spec]))
+    .digest("hex");
   const scoring = { dtype: "float32", score: "distance", symmetric: false, paired: false, bits: false } as const;
   return { definition: { hash, label: name, ...scoring, files: [], spec }, contents: new Map() };
 }

@@ -47,7 +47,12 @@ function readEdit(collection: Collection, name: string, text: string): { name: s
       `Those that can are: ${names}.`,
     );
   }
-  const spelling = { decimalComma: false, dateOrder: collection.dateOrder ?? undefined, declared: collection.declared };
+  const spelling = {
+    decimalComma: false,
+    grouped: false,
+    dateOrder: collection.dateOrder ?? undefined,
+    declared: collection.declared,
+  };
   const [value] = readCells([text.trim()], column, spelling);
   if (value === null || typeof value === "string") return { name, value };
   throw inputError(

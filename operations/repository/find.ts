@@ -8,6 +8,10 @@ import { inputError } from "../../common/errors.js";
 import { listSome, quote } from "../../formats/problems.js";
 import type { Workspace } from "../workspace.js";
 
+export async function isSetOrCollection(workspace: Workspace, name: string): Promise<boolean> {
+  return workspace.exists && (await findSource(await workspace.catalog(), name)) !== undefined;
+}
+
 /** A collection, or a finished set. */
 export async function requireSource(workspace: Workspace, name: string): Promise<Source & { catalog: Catalog }> {
   const catalog = workspace.exists ? await workspace.catalog() : undefined;
@@ -31,7 +35,7 @@ export async function requireCollection(
   return { collection, catalog };
 }
 
-export function requireFinished(set: SavedSet): void {
+function requireFinished(set: SavedSet): void {
   if (set.sha256 === null) {
     throw inputError(
       `the transform that makes ${set.name} is not finished`,

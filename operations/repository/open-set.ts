@@ -1,4 +1,3 @@
-import { findSource } from "../../catalog/collections/selection.js";
 import { type Member, readMembers, type SavedSet } from "../../catalog/collections/sets.js";
 import { type Dataset, findDataset } from "../../catalog/datasets.js";
 import { inputError } from "../../common/errors.js";
@@ -6,7 +5,7 @@ import { formatCount } from "../../common/units.js";
 import type { ItemSet, Metadata, ReadOptions } from "../../formats/items.js";
 import { listSome, quote } from "../../formats/problems.js";
 import type { Workspace } from "../workspace.js";
-import { requireFinished, requireSource } from "./find.js";
+import { isSetOrCollection, requireSource } from "./find.js";
 import { textOf } from "./import/cells.js";
 import { columnName } from "./import/shape.js";
 import { selectSet } from "./select.js";
@@ -38,7 +37,7 @@ export async function openSet(
   options: ReadOptions,
   signal?: AbortSignal,
 ): Promise<OpenedSet | undefined> {
-  if (!workspace.exists || !(await findSource(await workspace.catalog(), name))) return undefined;
+  if (!(await isSetOrCollection(workspace, name))) return undefined;
   const { set: saved, members, notes } = await freezeInput(workspace, name);
   if (options.columns) throw inputError(`--columns does not apply to ${name}, which holds files`);
   const metadata = metadataOf(saved, members);
@@ -60,7 +59,6 @@ export async function openSet(
 export async function readSetMembers(workspace: Workspace, name: string): Promise<SetContents> {
   const { set, catalog } = await requireSource(workspace, name);
   if (!set) throw inputError(`${name} is a collection`, "Save a set from it with `pairgrid select`.");
-  requireFinished(set);
   const lots: Member[][] = [];
   for await (const lot of readMembers(catalog, set)) lots.push(lot);
   return { set, members: lots.flat(), notes: [] };

@@ -19,6 +19,8 @@ const markerSchema = z.object({ version: z.number(), id: z.string() });
 export interface Probe {
   /** From the marker, if there is one. */
   id?: string;
+  /** Absolute. */
+  folder: string;
   mount: string;
   totalBytes: number;
   freeBytes: number;
@@ -45,11 +47,16 @@ export abstract class NodeStore {
   protected abstract writeHeld(contents: HeldContent[], writeId: string, signal: AbortSignal): Promise<void>;
 
   async probe(signal: AbortSignal): Promise<Probe> {
-    const script = `df -Pk . | tail -n 1 && if [ -e ${MARKER} ]; then cat ${MARKER}; fi`;
-    const [usage, ...marker] = (await this.shell(script, [], { signal })).split("\n");
+    const script = `pwd && df -Pk . | tail -n 1 && if [ -e ${MARKER} ]; then cat ${MARKER}; fi`;
+    const [folder, usage, ...marker] = (await this.shell(script, [], { signal })).split("\n");
     const figures = /\s(\d+)\s+\d+\s+(\d+)\s+\S+\s+(\/.*)$/.exec(usage);
     if (!figures) throw failure(`df gave no figures for ${this.folder}`);
-    const space = { mount: figures[3], totalBytes: Number(figures[1]) * 1024, freeBytes: Number(figures[2]) * 1024 };
+    const space = {
+      folder,
+      mount: figures[3],
+      totalBytes: Number(figures[1]) * 1024,
+      freeBytes: Number(figures[2]) * 1024,
+    };
     if (marker.join("") === "") return space;
     const { version, id } = markerSchema.parse(JSON.parse(marker.join("\n")));
     if (version > MARKER_VERSION) throw failure(`${this.folder} was written by a newer pairgrid`);
@@ -62,6 +69,10 @@ export abstract class NodeStore {
 
   async isEmpty(signal: AbortSignal): Promise<boolean> {
     return (await this.shell("ls -A | grep -vx lost+found | head -n 1", [], { signal })) === "";
+  }
+
+  async checkWritable(signal: AbortSignal): Promise<void> {
+    await this.shell('[ -w . ] || { echo "it cannot be written to" >&2; exit 1; }', [], { signal });
   }
 
   async mark(id: string, signal: AbortSignal): Promise<void> {
@@ -85,6 +96,12 @@ export abstract class NodeStore {
     for (const folder of folders) await this.makeSubfolder(folder, signal);
     const input = moves.map(({ from, to }) => `${from}\0${to}\0`).join("");
     await this.shell('xargs -0 -r -n 2 mv -fT -- && sync -- . "$@"', folders, { input, signal });
+  }
+
+  /** Those of the files that exist. */
+  async present(files: string[], signal: AbortSignal): Promise<string[]> {
+    const script = `xargs -0 -r sh -c 'for file; do if [ -e "$file" ] || [ -h "$file" ]; then printf "%s\\0" "$file"; fi; done' sh`;
+    return (await this.shell(script, [], { input: files.join("\0"), signal })).split("\0").slice(0, -1);
   }
 
   async remove(files: string[], signal: AbortSignal): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Column, ColumnType, DateOrder } from "../../../catalog/collections/collections.js";
-import { isMissing, looksNumeric, parseNumber } from "../../../formats/numbers.js";
+import { isMissing, looksNumeric, type NumberStyle, parseNumber } from "../../../formats/numbers.js";
 import { listSome, quote } from "../../../formats/problems.js";
 import { type DateText, likelyOrders, readDate } from "./dates.js";
 
@@ -9,8 +9,7 @@ const BOOLEAN_WORD = /^(?:true|false|yes|no)$/i;
 const TRUE = /^(?:true|yes|t|y|1)$/i;
 const FALSE = /^(?:false|no|f|n|0)$/i;
 
-export interface Spelling {
-  decimalComma: boolean;
+export interface Spelling extends NumberStyle {
   dateOrder?: DateOrder;
   /** The column's type was chosen by the user, so `007` may be read as 7. */
   declared: boolean;
@@ -20,13 +19,15 @@ export interface Spelling {
 export type Reading = string | null | { problem: string; advice?: string };
 
 /** A column that names things holds whole numbers or text, and nothing else. */
-export function inferType(cells: string[], { decimalComma }: Spelling, namesThings: boolean): ColumnType {
+export function inferType(cells: string[], { decimalComma, grouped }: NumberStyle, namesThings: boolean): ColumnType {
   const present = [...new Set(cells)].filter((cell) => !isMissing(cell));
   if (present.length === 0 || present.some((cell) => CODE.test(cell))) return "text";
   if (namesThings) return cells.every((cell) => /^(-?\d+)?$/.test(cell)) ? "integer" : "text";
   if (present.every(looksNumeric)) {
-    const isWhole = (cell: string): boolean => Number.isSafeInteger(parseNumber(cell, decimalComma));
-    return present.every((cell) => isWhole(cell) && !/[.,]0*$|e/i.test(cell)) ? "integer" : "number";
+    const isWhole = (cell: string): boolean => Number.isSafeInteger(parseNumber(cell, decimalComma, grouped));
+    return present.every((cell) => isWhole(cell) && !(decimalComma ? /,|e/i : /\.|e/i).test(cell))
+      ? "integer"
+      : "number";
   }
   if (present.every((cell) => BOOLEAN_WORD.test(cell))) return "boolean";
   // A few cells that are no dates among many that are, are mistakes to report.
@@ -36,8 +37,8 @@ export function inferType(cells: string[], { decimalComma }: Spelling, namesThin
   return dates.some((date) => date.time && date.time !== "T00:00:00") ? "timestamp" : "date";
 }
 
-export function hasFractions(cells: string[], decimalComma: boolean): boolean {
-  return cells.some((cell) => !Number.isInteger(parseNumber(cell, decimalComma) ?? 0));
+export function hasFractions(cells: string[], { decimalComma, grouped }: NumberStyle): boolean {
+  return cells.some((cell) => !Number.isInteger(parseNumber(cell, decimalComma, grouped) ?? 0));
 }
 
 /** Reads a whole column, since its dates settle each other's order. */
@@ -85,8 +86,8 @@ function readerOf(type: ColumnType, cells: string[], spelling: Spelling): (cell:
   return (cell) => readMoment(cell, type, orders);
 }
 
-function readNumber(cell: string, type: "integer" | "number", { decimalComma, declared }: Spelling): Reading {
-  const value = parseNumber(cell, decimalComma);
+function readNumber(cell: string, type: "integer" | "number", { decimalComma, grouped, declared }: Spelling): Reading {
+  const value = parseNumber(cell, decimalComma, grouped);
   if (value === undefined && looksNumeric(cell)) {
     const advice = "Write numbers with one kind of decimal mark and no thousands mark.";
     return { problem: `${quote(cell)} is ambiguous, or has the other decimal mark`, advice };

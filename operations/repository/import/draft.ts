@@ -44,6 +44,7 @@ export async function draftRecords(request: ShapeRequest, shape: Shape, folder: 
   };
   const spelling = {
     decimalComma: request.table.decimalComma,
+    grouped: request.table.grouped,
     dateOrder: request.dates ?? collection.dateOrder ?? undefined,
     declared: collection.declared,
   };

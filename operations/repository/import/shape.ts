@@ -12,7 +12,7 @@ import type { SchemaFile } from "./schema-file.js";
 /** A row of Postgres holds about 8,000 bytes of numbers. */
 const MAX_COLUMNS = 500;
 
-export type Cells = Pick<Table, "columns" | "rows" | "lines" | "decimalComma">;
+export type Cells = Pick<Table, "columns" | "rows" | "lines" | "decimalComma" | "grouped">;
 
 export interface ShapeRequest {
   name: string;
@@ -66,12 +66,13 @@ export function shapeCollection(request: ShapeRequest, before: Collection | unde
   }
   for (const name of added) {
     const namesThings = ["id", "subject", collection.keyColumn].includes(name) || name.endsWith("_id");
-    const spelling = { decimalComma: request.table.decimalComma, declared: false };
-    const type = name === "file" ? "text" : inferType(cells.get(name) ?? [], spelling, namesThings);
+    const type = ["file", "file_group"].includes(name)
+      ? "text"
+      : inferType(cells.get(name) ?? [], request.table, namesThings);
     collection.columns.push(plainColumn(name, type));
     if (before) notes.push(`Added the column ${name} (${type}).`);
   }
-  if (before && !collection.declared) widen(collection, cells, request.table.decimalComma, notes);
+  if (before && !collection.declared) widen(collection, cells, request.table, notes);
   checkShape(collection, request, cells);
   return { collection, cells, notes };
 }
@@ -145,10 +146,10 @@ export function fixedColumn(name: string): Error {
 }
 
 /** Whole numbers at the first import may have been chance. */
-function widen(collection: Collection, cells: Map<string, string[]>, decimalComma: boolean, notes: string[]): void {
+function widen(collection: Collection, cells: Map<string, string[]>, table: Cells, notes: string[]): void {
   for (const column of collection.columns) {
     if (column.type !== "integer" || column.name === collection.keyColumn) continue;
-    if (!hasFractions(cells.get(column.name) ?? [], decimalComma)) continue;
+    if (!hasFractions(cells.get(column.name) ?? [], table)) continue;
     column.type = "number";
     notes.push(`The column ${column.name} now takes fractions.`);
   }

@@ -1,5 +1,6 @@
 import type { StorageNode } from "../../../catalog/storage/nodes.js";
 import {
+  findObjects,
   type Replica,
   type ReplicaRow,
   type StoredObject,
@@ -20,7 +21,10 @@ export function expectedFile({ sha256, size }: StoredObject, { writeId }: Replic
   return { sha256, size, file: replicaFile({ sha256, writeId }) };
 }
 
-/** Has every node checksum its replicas of these objects, all at once, and records what is found. */
+/**
+ * Has every node checksum its replicas of these objects, all at once, and records what is found.
+ * Objects that are deleted meanwhile are left out.
+ */
 export async function checkReplicas(storage: Storage, objects: StoredObject[]): Promise<CheckedObject[]> {
   const checked = new Map<string, CheckedObject>(
     objects.map(({ sha256, size, replicas }) => [sha256, { sha256, size, replicas, intact: [], faulty: [] }]),
@@ -44,5 +48,8 @@ export async function checkReplicas(storage: Storage, objects: StoredObject[]): 
   for (const { sha256, ...replica } of await setReplicaStates(storage.catalog, changes)) {
     if (replica.state !== "ok") checked.get(sha256)?.faulty.push(replica);
   }
+  const suspects = [...new Set(changes.map(({ sha256 }) => sha256))];
+  const remaining = suspects.length > 0 ? await findObjects(storage.catalog, suspects) : new Map();
+  for (const sha256 of suspects) if (!remaining.has(sha256)) checked.delete(sha256);
   return [...checked.values()];
 }

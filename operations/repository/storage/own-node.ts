@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { Catalog } from "../../../catalog/catalog.js";
+import type { Catalog, Queryable } from "../../../catalog/catalog.js";
 import { insertNode, readNodes, type StorageNode } from "../../../catalog/storage/nodes.js";
 import { newId } from "../../../common/ids.js";
 import { contentOf } from "../../../store/objects/content.js";
 import type { Workspace } from "../../workspace.js";
 
 /** The nodes in use. If the workspace has been moved, its own node is looked for where the store now is. */
-export async function currentNodes(workspace: Workspace, catalog: Catalog): Promise<StorageNode[]> {
+export async function currentNodes(workspace: Workspace, catalog: Queryable): Promise<StorageNode[]> {
   return (await readNodes(catalog))
     .filter((node) => node.state !== "retired")
     .map((node) => {

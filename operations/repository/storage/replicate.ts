@@ -76,6 +76,7 @@ async function deliver(storage: Storage, delivery: Delivery): Promise<(Delivery 
         await opened.store.write(contents, write.id, attempt === 1 ? storage.settings.streams : 1, signal);
         await replaceFaulty(opened.store, delivery, write, signal);
       });
+      storage.bytesWritten.set(node.id, (storage.bytesWritten.get(node.id) ?? 0) + totalSize(contents));
       return { ...delivery, write };
     } catch (error) {
       await giveUpWrite(storage.catalog, write.id);

@@ -35,6 +35,7 @@ export class Storage {
   readonly failures = new Map<string, string>();
   /** Why each node takes no more writes. A full disk still serves reads. */
   readonly refusals = new Map<string, string>();
+  readonly bytesWritten = new Map<string, number>();
   readonly active: StorageNode[];
   readonly goal: Goal;
   readonly signal?: AbortSignal;
@@ -123,6 +124,19 @@ export class Storage {
     );
   }
 
+  /** Tells the telemetry archive how the nodes that were asked are doing. */
+  async publish(): Promise<void> {
+    const { createPublisher } = await import("../../telemetry/publisher.js");
+    const publisher = createPublisher(this.workspace);
+    for (const node of this.nodes.filter(({ id }) => this.#opened.has(id))) {
+      const probe = (await this.#opened.get(node.id)?.catch(() => undefined))?.probe;
+      const disk = probe && { totalBytes: probe.totalBytes, freeBytes: probe.freeBytes };
+      const up = !this.failures.has(node.id);
+      publisher.publish(`node/${node.name}`, { up, ...disk, bytesWritten: this.bytesWritten.get(node.id) ?? 0 });
+    }
+    await publisher.close();
+  }
+
   async close(): Promise<void> {
     await Promise.all(this.#stores.splice(0).map((store) => store.close()));
   }
@@ -180,5 +194,6 @@ export async function withStorage<Result>(
     return await work(storage);
   } finally {
     await storage.close();
+    if (options.purpose !== "read") await storage.publish();
   }
 }

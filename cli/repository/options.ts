@@ -1,0 +1,53 @@
+import { type Command, Option } from "commander";
+import { parseSeconds } from "../../common/units.js";
+import type { Context } from "../command.js";
+
+/** In a log, a line this often. */
+const LINE_MILLISECONDS = 10_000;
+
+export type WithTimeout<Options> = Options & { timeout?: number };
+
+export function withWhere(command: Command, what = "only the records that meet this SQL condition"): Command {
+  return command
+    .option("--where <sql>", what)
+    .option("--timeout <duration>", "the limit on the query (default 2m)", (text) => parseSeconds(text, "--timeout"));
+}
+
+export function withTableOptions(command: Command): Command {
+  return command
+    .option("--schema <file>", "a TOML or JSON file that declares the columns")
+    .option("--restricted", "never send this collection, or what derives from it, to an untrusted pool")
+    .addOption(
+      new Option("--dates <order>", "how dates such as 01/02/2024 are written").choices(["dmy", "mdy", "ymd"]),
+    );
+}
+
+/** commander's flags under the library's names. */
+export function limited<Options>({ timeout, ...flags }: WithTimeout<Options>): Omit<WithTimeout<Options>, "timeout"> & {
+  timeoutSeconds?: number;
+} {
+  return { ...flags, timeoutSeconds: timeout };
+}
+
+/** Says now and then how far long work has got. */
+export function counter({ note }: Context, what: string): (done: number, total?: number) => void {
+  let last = Date.now();
+  return (done, total) => {
+    if (Date.now() - last < LINE_MILLISECONDS) return;
+    last = Date.now();
+    note(`${done.toLocaleString("en-US")}${total ? ` of ${total.toLocaleString("en-US")}` : ""} ${what}`);
+  };
+}
+
+export function cellOf(value: unknown): string {
+  if (value === null || value === undefined) return "";
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function timeOf(at: Date): string {
+  return `${at.toISOString().slice(0, 19)}Z`;
+}
+
+export function lines(...texts: (string | false | 0 | undefined | null)[]): string {
+  return texts.filter(Boolean).join("\n");
+}

@@ -1,0 +1,61 @@
+import type { Command } from "commander";
+import { formatCount, parseSeconds } from "../../common/units.js";
+import { BUILTIN_TRANSFORMS, type SelectOptions, selectSet, type TransformOptions, transformSet } from "../../index.js";
+import { answer, keyValue, positiveInteger, repeated } from "../command.js";
+import type { Flags } from "../runs/options.js";
+import { counter, limited, lines, type WithTimeout, withWhere } from "./options.js";
+
+const SHOWN_FAILURES = 10;
+
+/** The commands that make sets. */
+export function addSetCommands(program: Command): void {
+  const select = withWhere(program.command("select"))
+    .description("save a selection of records as a set, which never changes")
+    .argument("<name>")
+    .option("--from <collection>", "a collection, or another set")
+    .option("--sql <select>", "a whole query, in place of --from")
+    .option("--include-problems", "keep records that are marked as problems");
+  answer<WithTimeout<SelectOptions>>(select, async ({ workspace }, flags, [name]) => {
+    const set = await selectSet(workspace, { ...limited(flags), name });
+    const text = lines(
+      `${set.existed ? "Already saved" : "Saved"} ${name}: ${formatCount(set.members, "member")}.`,
+      set.excluded && `Left out: ${formatCount(set.excluded, "problem record")}.`,
+    );
+    return { json: set, text };
+  });
+
+  const builtins = BUILTIN_TRANSFORMS.map(
+    ({ name, description, params }) => `  ${name.padEnd(9)}${description} (${params.join(", ")})`,
+  );
+  const transform = program
+    .command("transform")
+    .description("apply a function to each file of a set, on the nodes that hold it")
+    .argument("<set>", "a set, or a collection")
+    .requiredOption("--using <function>", "a built-in, ./f.mjs, f.py:transform, exec:… or stream:…")
+    .option("--name <name>", "the new set's name; by default one is made from the work")
+    .option("--param <key=value>", "a parameter of the function (repeatable)", keyValue)
+    .option("--file <path>", "a file that the function needs (repeatable)", repeated)
+    .option("--extension <extension>", "of your function's outputs; by default the input's")
+    .option("--timeout <duration>", "the limit on one call of your function", (text) => parseSeconds(text, "--timeout"))
+    .option("--python <path>", "the Python for your function")
+    .option("--wrap <command>", "a prefix for the function's command")
+    .option("--non-invertible", "the outputs do not give the inputs away, so they are not restricted")
+    .option("--fresh", "reuse no output of an earlier transform")
+    .option("--retry-failed", "try again the items that failed")
+    .option("--pool <pool>", "compute on this pool, and not on the storage nodes")
+    .option("--workers <N>", "the number of pilots", positiveInteger)
+    .option("--cores <N>", "cores per pilot", positiveInteger)
+    .addHelpText("after", `\nBuilt-in transforms and their parameters:\n${builtins.join("\n")}`);
+  answer<Flags<TransformOptions>>(transform, async (context, { param, file, timeout, ...flags }, [set]) => {
+    const watch = { signal: context.interruption(), onNote: context.note, onProgress: counter(context, "items done") };
+    const options = { ...flags, ...watch, set, params: param, files: file, timeoutSeconds: timeout };
+    const result = await transformSet(context.workspace, options);
+    const { name, members, computed, reused, empty, failed, failures } = result;
+    for (const { id, message } of failures.slice(0, SHOWN_FAILURES)) context.note(`failed: ${id}: ${message}`);
+    const text = lines(
+      `${name}: ${formatCount(members, "member")} (${computed} computed, ${reused} reused, ${empty} empty, ${failed} failed).`,
+      failed && "Add --retry-failed to try those again.",
+    );
+    return { json: result, text, exitCode: failed > 0 ? 3 : 0 };
+  });
+}
