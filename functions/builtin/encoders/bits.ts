@@ -4,7 +4,8 @@ import type { BuiltinSpec } from "../spec.js";
 import { countOf } from "../tile-job.js";
 import { type Encoder, evenlyPacked } from "./encoder.js";
 
-/** The iris kernel counts in 16 bits. */
+/** The kernels count in 32 bits, and that of iris in 16. */
+const LONGEST_STRING = 2 ** 29;
 const LONGEST_IRIS_CODE = 32_768;
 
 export function bitEncoder({ name, params }: BuiltinSpec): Encoder {
@@ -31,7 +32,10 @@ export function bitEncoder({ name, params }: BuiltinSpec): Encoder {
   };
   return (records, nameOf) => {
     const { layout, items } = pack(records, nameOf);
-    if (name === "iris" && layout.kind === "bits") checkIris(layout.bits, Number(params.rings), nameOf(0));
+    const bits = layout.kind === "bits" ? layout.bits : 0;
+    if (name === "iris") checkIris(bits, Number(params.rings), nameOf(0));
+    if (bits > LONGEST_STRING)
+      throw inputError(`${nameOf(0)} has ${bits} bits, and ${name} takes at most ${LONGEST_STRING}`);
     return { layout, items };
   };
 }

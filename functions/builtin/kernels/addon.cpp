@@ -94,7 +94,8 @@ Tile tileOf(const Call& job) {
   tile.upper = job["upper"].flag();
   tile.stop = job["stop"].array<int32_t>();
   const Value params = job["params"];
-  tile.iris = {params["rings"].integer(), params["ringBits"].integer(), params["step"].integer(), params["shifts"].integer()};
+  tile.iris = {params["rings"].integer(), params["ringBits"].integer(), params["step"].integer(),
+               params["shifts"].integer()};
   tile.scoring = {params["scores"].array<int8_t>(), params["gapOpen"].integer(), params["gapExtend"].integer()};
   tile.mash = {params["k"].integer(), params["s"].integer()};
   return tile;
@@ -112,8 +113,9 @@ napi_value sparse(napi_env env, napi_callback_info info) {
   const Call job(env, info);
   Tile tile = tileOf(job);
   const Value filter = job["filter"];
-  const Filter rules = {job["sign"].number(), job["dropDiagonal"].flag(), size_t(filter["k"].number()),
-                        filter["threshold"].number(), filter["rowBounds"].array<void>(), filter["columnBounds"].array<void>()};
+  const Filter rules = {
+      job["sign"].number(),         job["dropDiagonal"].flag(),        size_t(filter["k"].number()),
+      filter["threshold"].number(), filter["rowBounds"].array<void>(), filter["columnBounds"].array<void>()};
   if (!job.readable()) return nullptr;
   Sieve sieve(tile, rules);
   tile.sieve = &sieve;

@@ -27,15 +27,20 @@ struct BitStrings {
   size_t count, stride, bytes;
 
   const uint8_t* operator[](size_t i) const { return data + i * stride; }
-  BitStrings items(size_t first, size_t most) const { return {(*this)[first], lesser(most, count - first), stride, bytes}; }
-  BitStrings part(size_t first, size_t most) const { return {data + first, count, stride, lesser(most, bytes - first)}; }
+  BitStrings items(size_t first, size_t most) const {
+    return {(*this)[first], lesser(most, count - first), stride, bytes};
+  }
+  BitStrings part(size_t first, size_t most) const {
+    return {data + first, count, stride, lesser(most, bytes - first)};
+  }
   size_t planes() const { return roundUp(8 * bytes, 16); }
 
   // Bits 64w to 64w + 63 of item i, lowest bit of each byte first, and zeros past its end.
   INLINE uint64_t word(size_t i, size_t w) const {
     uint64_t bits = 0;
     if (8 * w + 8 <= bytes) memcpy(&bits, (*this)[i] + 8 * w, 8);
-    else for (size_t at = 8 * w; at < bytes; at++) bits |= uint64_t((*this)[i][at]) << 8 * (at % 8);
+    else
+      for (size_t at = 8 * w; at < bytes; at++) bits |= uint64_t((*this)[i][at]) << 8 * (at % 8);
     return bits;
   }
 
@@ -46,7 +51,9 @@ struct BitStrings {
   }
 };
 
-inline BitStrings bitStringsOf(const Side& side) { return {itemOf(side, 0), side.count, sizeOf(side, 0), sizeOf(side, 0)}; }
+inline BitStrings bitStringsOf(const Side& side) {
+  return {itemOf(side, 0), side.count, sizeOf(side, 0), sizeOf(side, 0)};
+}
 
 // Writes `columns.planes()` planes for at most one panel of columns.
 NOINLINE void slice(const BitStrings& columns, Words* planes) {
@@ -56,7 +63,8 @@ NOINLINE void slice(const BitStrings& columns, Words* planes) {
     const BitStrings some = columns.items(first, N);
     for (size_t at = 0; at < some.bytes; at += 2) {
       uint8_t* to = reinterpret_cast<uint8_t*>(planes + 8 * at + first / N);
-      if (at + 1 == some.bytes) for (size_t i = 0; i < some.count; i++) to[2 * i] = some[i][at];
+      if (at + 1 == some.bytes)
+        for (size_t i = 0; i < some.count; i++) to[2 * i] = some[i][at];
       else _Pragma("GCC unroll 8") for (size_t i = 0; i < some.count; i++) memcpy(to + 2 * i, some[i] + at, 2);
     }
   }

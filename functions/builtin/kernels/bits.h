@@ -10,7 +10,8 @@ constexpr size_t ROW_BAND = 512;
 
 // Calls visit(row, column, counts) for each row and each panel that it wants. The strings start at (top, left).
 template <class Visit>
-void forEachShared(const Tile& tile, const BitStrings& rows, const BitStrings& columns, size_t top, size_t left, Visit visit) {
+void forEachShared(const Tile& tile, const BitStrings& rows, const BitStrings& columns, size_t top, size_t left,
+                   Visit visit) {
   const size_t panels = piecesOf(columns.count, PANEL), blank = columns.planes(), stride = blank + 1;
   Buffer<Words> planes(panels * stride);
   for (size_t panel = 0; panel < panels; panel++) {
@@ -36,7 +37,9 @@ void forEachShared(const Tile& tile, const BitStrings& rows, const BitStrings& c
 }
 
 template <class T> INLINE T hammingOf(int32_t ones, int32_t shared) { return T(ones - 2 * shared); }
-template <class T> INLINE T tanimotoOf(int32_t ones, int32_t shared) { return T(shared) / T(greater(1, ones - shared)); }
+template <class T> INLINE T tanimotoOf(int32_t ones, int32_t shared) {
+  return T(shared) / T(greater(1, ones - shared));
+}
 
 // Tests cells against the sieve's limits in 16-bit integers. It may let too many by, and never too few.
 template <bool HAMMING> class BitScreen {
@@ -45,8 +48,11 @@ template <bool HAMMING> class BitScreen {
 
  public:
   BitScreen(const Tile& tile, const int32_t* rowOnes, const int32_t* columnOnes)
-      : sieve_(*tile.sieve), rowOnes_(rowOnes), columnOnes_(roundUp(tile.columns.count, PANEL)),
-        rowGates_(tile.rows.count), columnGates_(roundUp(tile.columns.count, PANEL)) {
+      : sieve_(*tile.sieve),
+        rowOnes_(rowOnes),
+        columnOnes_(roundUp(tile.columns.count, PANEL)),
+        rowGates_(tile.rows.count),
+        columnGates_(roundUp(tile.columns.count, PANEL)) {
     for (size_t row = 0; row < tile.rows.count; row++) rowGates_[row] = gateOf(sieve_.rows.limits[row]);
     for (size_t column = 0; column < roundUp(tile.columns.count, PANEL); column++) {
       columnOnes_[column] = columnOnes[column];
@@ -94,14 +100,18 @@ template <bool HAMMING> class BitScreen {
 };
 
 template <class Count>
-NOINLINE void emitBits(const Tile& tile, size_t row, size_t column, int32_t ones, const int32_t* columnOnes, const Count* shared) {
+NOINLINE void emitBits(const Tile& tile, size_t row, size_t column, int32_t ones, const int32_t* columnOnes,
+                       const Count* shared) {
   if (tile.function == Function::hamming) {
-    emitEach<PANEL>(tile, row, column, [&](auto zero, size_t i) { return hammingOf<decltype(zero)>(ones + columnOnes[i], shared[i]); });
+    emitEach<PANEL>(tile, row, column,
+                    [&](auto zero, size_t i) { return hammingOf<decltype(zero)>(ones + columnOnes[i], shared[i]); });
   } else if (sizeof(Count) == 2) {
-    emitEach<PANEL>(tile, row, column, [&](auto zero, size_t i) { return tanimotoOf<decltype(zero)>(ones + columnOnes[i], shared[i]); });
+    emitEach<PANEL>(tile, row, column,
+                    [&](auto zero, size_t i) { return tanimotoOf<decltype(zero)>(ones + columnOnes[i], shared[i]); });
   } else {
     // These counts may be too large for float32 to hold.
-    emitEach<PANEL>(tile, row, column, [&](auto, size_t i) { return tanimotoOf<double>(ones + columnOnes[i], shared[i]); });
+    emitEach<PANEL>(tile, row, column,
+                    [&](auto, size_t i) { return tanimotoOf<double>(ones + columnOnes[i], shared[i]); });
   }
 }
 
@@ -130,11 +140,27 @@ void longBitTile(const Tile& tile, const int32_t* rowOnes, const int32_t* column
   }
 }
 
+// With so few columns, a panel would be nearly all padding.
+void narrowBitTile(const Tile& tile, const int32_t* rowOnes, const int32_t* columnOnes) {
+  const BitStrings rows = bitStringsOf(tile.rows), columns = bitStringsOf(tile.columns);
+  for (size_t column = 0; column < columns.count && !*tile.stop; column++) {
+    for (size_t row = 0; row < rowEndFor(tile, column + 1); row++) {
+      const int32_t ones = rowOnes[row] + columnOnes[column];
+      int32_t shared = 0;
+      for (size_t w = 0; 8 * w < rows.bytes; w++)
+        shared += __builtin_popcountll(rows.word(row, w) & columns.word(column, w));
+      emit(tile, row, column,
+           tile.function == Function::hamming ? hammingOf<double>(ones, shared) : tanimotoOf<double>(ones, shared));
+    }
+  }
+}
+
 void bitTile(const Tile& tile) {
   const BitStrings rows = bitStringsOf(tile.rows), columns = bitStringsOf(tile.columns);
   Buffer<int32_t> rowOnes(rows.count), columnOnes(roundUp(columns.count, PANEL), 0);
   for (size_t i = 0; i < rows.count; i++) rowOnes[i] = rows.ones(i);
   for (size_t i = 0; i < columns.count; i++) columnOnes[i] = columns.ones(i);
+  if (columns.count <= 16) return narrowBitTile(tile, rowOnes, columnOnes);
   if (rows.bytes > PART_BYTES) return longBitTile(tile, rowOnes, columnOnes);
   if (!tile.sieve) {
     forEachShared(tile, rows, columns, 0, 0, [&](size_t row, size_t column, const Counts& shared) {

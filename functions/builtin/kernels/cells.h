@@ -42,14 +42,15 @@ template <size_t WIDTH, class T> INLINE void emitRun(const Tile& tile, size_t ro
     const Vec<T> limit = most(splat(limitsOf<T>(sieve.rows)[row]), load<T>(limitsOf<T>(sieve.columns) + column + at));
     // NaN is not over any limit, so the sieve gets to count it.
     const uint64_t over = lanesOver(load<T>(values + at) * T(sieve.sign), limit);
-    forEachBit(~over & ((uint64_t(1) << LANES<T>) - 1), [&](size_t lane) {
+    forEachBit(~over & ((uint64_t(1) << LANES<T>)-1), [&](size_t lane) {
       if (at + lane < count) sieve.offer(row, column + at + lane, values[at + lane]);
     });
   }
 }
 
 // The same, for cells that `valueAt(zero, i)` computes in the type of `zero`.
-template <size_t WIDTH, class ValueAt> INLINE void emitEach(const Tile& tile, size_t row, size_t column, ValueAt valueAt) {
+template <size_t WIDTH, class ValueAt>
+INLINE void emitEach(const Tile& tile, size_t row, size_t column, ValueAt valueAt) {
   const auto run = [&](auto zero) {
     decltype(zero) values[WIDTH];
     for (size_t i = 0; i < WIDTH; i++) values[i] = valueAt(zero, i);

@@ -10,7 +10,8 @@ class IrisTile {
     for (size_t bit = 0; bit < bits_; bit++) {
       // Bits are numbered from the top of each byte in an item, and from the bottom in a row's bit string.
       const size_t plane = bit / ringBits_ * (ringBits_ + 2 * margin_) + margin_ + bit % ringBits_;
-      for (size_t set = 0; set < 3; set++) offsets_[set * 8 * bytes_ + (bit ^ 7)] = (set * setPlanes_ + plane) * sizeof(Words);
+      for (size_t set = 0; set < 3; set++)
+        offsets_[set * 8 * bytes_ + (bit ^ 7)] = (set * setPlanes_ + plane) * sizeof(Words);
     }
   }
 
@@ -75,7 +76,8 @@ class IrisTile {
     usable.read(columnUsable_);
   }
 
-  NOINLINE void compareGroup(const RowGroups& differing, const RowGroups& hidden, size_t inBand, size_t row, size_t count, size_t column) {
+  NOINLINE void compareGroup(const RowGroups& differing, const RowGroups& hidden, size_t inBand, size_t row,
+                             size_t count, size_t column) {
     // The least fraction so far, which starts as 1 / 0.
     int32_t above[LARGEST_GROUP][PANEL], below[LARGEST_GROUP][PANEL];
     for (size_t r = 0; r < count; r++) {
@@ -89,7 +91,8 @@ class IrisTile {
       for (size_t r = 0; r < count; r++) {
         for (size_t i = 0; i < 16; i++) usable[r][i] = columnUsable_[i] - usable[r][i];
         for (size_t i = 0; i < PANEL; i++) {
-          const int32_t a = reinterpret_cast<const uint16_t*>(differ[r])[i], b = reinterpret_cast<const uint16_t*>(usable[r])[i];
+          const int32_t a = reinterpret_cast<const uint16_t*>(differ[r])[i],
+                        b = reinterpret_cast<const uint16_t*>(usable[r])[i];
           const int32_t oldA = above[r][i], oldB = below[r][i];
           const bool better = a * oldB < oldA * b;
           above[r][i] = better ? a : oldA;

@@ -24,7 +24,7 @@ static void computeTile(const Tile& tile) {
     case Function::mash:
       return mashTile(tile);
     default:
-      return vectorTile(tile);
+      return tile.float64 ? vectorTile<double>(tile) : vectorTile<float>(tile);
   }
 }
 

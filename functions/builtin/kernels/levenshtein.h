@@ -53,7 +53,8 @@ void levenshteinTile(const Tile& tile) {
       for (size_t lane = 0; lane < panel.count; lane++) {
         int distance = length;
         for (size_t w = 0; w < words; w++) {
-          distance += __builtin_popcount(ups[w][lane] & used[w][lane]) - __builtin_popcount(downs[w][lane] & used[w][lane]);
+          distance +=
+              __builtin_popcount(ups[w][lane] & used[w][lane]) - __builtin_popcount(downs[w][lane] & used[w][lane]);
         }
         emit(tile, row, panel.columns[lane], distance);
       }

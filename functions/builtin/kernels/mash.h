@@ -26,7 +26,8 @@ struct Sketch {
   size_t count;
 
   Sketch(const Side& side, size_t i)
-      : hashes(reinterpret_cast<const uint64_t*>(itemOf(side, i)) + 1), count(lesser<uint64_t>(hashes[-1], sizeOf(side, i) / 8 - 1)) {}
+      : hashes(reinterpret_cast<const uint64_t*>(itemOf(side, i)) + 1),
+        count(lesser<uint64_t>(hashes[-1], sizeOf(side, i) / 8 - 1)) {}
 };
 
 // Where each hash stands in the sketches of some columns. Place is a signed type that holds 2s with room to spare.
@@ -39,8 +40,12 @@ template <class Place> class HashIndex {
 
  public:
   HashIndex(const Side& columns, Place s)
-      : s_(s), width_(roundUp(columns.count, LANES<Place>)), shift_(__builtin_clzll(columns.count * s * 3 / 2 + 1)),
-        slots_(size_t(1) << (64 - shift_), Slot{}), slotOf_(columns.count * s), places_(countHashes(columns)) {
+      : s_(s),
+        width_(roundUp(columns.count, LANES<Place>)),
+        shift_(__builtin_clzll(columns.count * s * 3 / 2 + 1)),
+        slots_(size_t(1) << (64 - shift_), Slot{}),
+        slotOf_(columns.count * s),
+        places_(countHashes(columns)) {
     for (size_t column = 0; column < columns.count; column++) {
       const uint32_t* slots = slotOf_ + column * s;
       for (size_t j = 0, count = Sketch(columns, column).count; j < count; j++) {
@@ -101,7 +106,8 @@ template <class Place> class HashIndex {
   void enter(Slot& slot, size_t column, size_t place) {
     if (slot.start == UNPLACED) {
       slot.start = common(slot) ? used_ : used_ + 2 * slot.count;
-      if (common(slot)) for (size_t i = 0; i < width_; i++) places_[used_ + i] = 2 * s_;
+      if (common(slot))
+        for (size_t i = 0; i < width_; i++) places_[used_ + i] = 2 * s_;
       used_ += common(slot) ? width_ : 2 * slot.count;
     }
     if (common(slot)) {

@@ -1,7 +1,8 @@
 // Counts the bits that a row shares with each column of a panel, by adding up the planes that the row's bits name.
 //
-// Rows go in groups. The places at which a group's rows have the same pattern of bits form a list, each list's planes are
-// added once, and a row's count is the sum of the lists whose pattern has its bit. So a plane is read once per group.
+// Rows go in groups. The places at which a group's rows have the same pattern of bits form a list, each list's planes
+// are added once, and a row's count is the sum of the lists whose pattern has its bit. So a plane is read once per
+// group.
 #pragma once
 #include "bit-planes.h"
 
@@ -22,7 +23,9 @@ template <size_t DEPTH> struct Counter {
   INLINE const uint32_t* add(const uint32_t* list, const Words* planes) {
     const uint32_t *at = list + 1, *end = at + *list;
     const auto plane = [&](size_t i) { return load<uint16_t>(reinterpret_cast<const char*>(planes) + at[i]); };
-    const auto two = [&](size_t i) __attribute__((always_inline)) { return carrySave(bits[0], plane(i), plane(i + 1)); };
+    const auto two = [&](size_t i) __attribute__((always_inline)) {
+      return carrySave(bits[0], plane(i), plane(i + 1));
+    };
     const auto four = [&](size_t i) __attribute__((always_inline)) {
       const Words first = two(i);
       return carrySave(bits[1], first, two(i + 2));

@@ -10,7 +10,9 @@ struct ReverseEight {
   static constexpr int at(size_t i) { return i ^ 7; }
 };
 
-INLINE Hashes reverseBytes(Hashes words) { return Hashes(shuffle<ReverseEight>(Vec<uint8_t>(words), Vec<uint8_t>(words))); }
+INLINE Hashes reverseBytes(Hashes words) {
+  return Hashes(shuffle<ReverseEight>(Vec<uint8_t>(words), Vec<uint8_t>(words)));
+}
 INLINE Hashes rotateLeft(Hashes words, int by) { return words << by | words >> (64 - by); }
 
 INLINE Hashes avalanche(Hashes h) {
@@ -85,7 +87,8 @@ INLINE bool allBases(const uint8_t* letters, size_t count) {
 }
 
 // Each lane's k-mer, on the strand where it sorts first. `complements` points at those of its last 8 letters.
-template <int WORDS> INLINE void loadCanonical(const uint8_t* letters, const uint8_t* complements, uint64_t lastMask, Hashes* words) {
+template <int WORDS>
+INLINE void loadCanonical(const uint8_t* letters, const uint8_t* complements, uint64_t lastMask, Hashes* words) {
   Hashes forward[WORDS];
   Vec<int64_t> reverseFirst = {};
   UNROLL for (int w = WORDS - 1; w >= 0; w--) {
@@ -99,7 +102,8 @@ template <int WORDS> INLINE void loadCanonical(const uint8_t* letters, const uin
   UNROLL for (int w = 0; w < WORDS; w++) words[w] = reverseFirst < 0 ? reverseBytes(words[w]) : forward[w];
 }
 
-template <int WORDS> void hashKmers(const uint8_t* letters, size_t length, int k, uint64_t largest, LeastHashes& least) {
+template <int WORDS>
+void hashKmers(const uint8_t* letters, size_t length, int k, uint64_t largest, LeastHashes& least) {
   constexpr size_t WINDOW = 4096, MARGIN = 128;
   uint8_t upper[WINDOW + MARGIN] = {}, complements[8 + WINDOW + MARGIN] = {};
   const uint64_t lastMask = UINT64_MAX >> 8 * (8 * WORDS - k);

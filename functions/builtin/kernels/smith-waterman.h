@@ -1,4 +1,5 @@
-// smith-waterman, by Gotoh's recurrence. Lanes are 8 bits wide, and a row that overflows one is done again in wider ones.
+// smith-waterman, by Gotoh's recurrence. Lanes are 8 bits wide, and a row that overflows one is done again in wider
+// ones.
 #pragma once
 #include "sequence-panels.h"
 
@@ -17,8 +18,13 @@ template <class Score> class Aligner {
 
  public:
   Aligner(const Tile& tile, const Alphabet& alphabet, const size_t* columns, size_t count)
-      : tile_(tile), alphabet_(alphabet), columns_(columns), count_(lesser(count, LANES<Score>)),
-        length_(sizeOf(tile.columns, columns[0])), profile_(alphabet.size * length_), state_(2 * length_) {}
+      : tile_(tile),
+        alphabet_(alphabet),
+        columns_(columns),
+        count_(lesser(count, LANES<Score>)),
+        length_(sizeOf(tile.columns, columns[0])),
+        profile_(alphabet.size * length_),
+        state_(2 * length_) {}
 
   // Emits the cells whose lanes are set in `wanted`, and returns those of them that may have overflowed instead.
   NOINLINE uint64_t align(size_t row, uint64_t wanted) {
@@ -72,7 +78,8 @@ template <class Score> class Aligner {
     return V(Unsigned(a) + Unsigned(b));
   }
 
-  // Each letter's score at each place. It is 0 past the end of a row (code 0) or of a column, so nothing is gained there.
+  // Each letter's score at each place. It is 0 past the end of a row (code 0) or of a column, so nothing is gained
+  // there.
   NOINLINE void makeProfile() {
     profiled_ = true;
     profile_.fill(V{});
@@ -82,7 +89,8 @@ template <class Score> class Aligner {
       V* places = profile_ + code * length_;
       for (size_t lane = 0; lane < count_; lane++) {
         const uint8_t* letters = itemOf(tile_.columns, columns_[lane]);
-        for (size_t j = 0, size = sizeOf(tile_.columns, columns_[lane]); j < size; j++) places[j][lane] = scores[symbolOf(letters[j])];
+        for (size_t j = 0, size = sizeOf(tile_.columns, columns_[lane]); j < size; j++)
+          places[j][lane] = scores[symbolOf(letters[j])];
       }
     }
   }
@@ -97,7 +105,8 @@ template <class Score> class Aligner {
 };
 
 // `pending` has, for each row, the panel's lanes that have no score yet. One profile is held at a time.
-template <class Score> void alignPending(const Tile& tile, const Alphabet& alphabet, const SequencePanel& panel, uint64_t* pending) {
+template <class Score>
+void alignPending(const Tile& tile, const Alphabet& alphabet, const SequencePanel& panel, uint64_t* pending) {
   constexpr uint64_t ALL = UINT64_MAX >> (64 - LANES<Score>);
   for (size_t lane = 0; lane < panel.count; lane += LANES<Score>) {
     Aligner<Score> aligner(tile, alphabet, panel.columns + lane, panel.count - lane);

@@ -6,7 +6,17 @@
 class Sieve;
 
 enum class Function {
-  euclidean, manhattan, cosine, correlation, dot, hamming, tanimoto, iris, levenshtein, smithWaterman, mash
+  euclidean,
+  manhattan,
+  cosine,
+  correlation,
+  dot,
+  hamming,
+  tanimoto,
+  iris,
+  levenshtein,
+  smithWaterman,
+  mash
 };
 
 // Item i is data[offsets[i] .. offsets[i + 1]). There is at least one.
@@ -28,9 +38,16 @@ struct Tile {
   Sieve* sieve;
   const volatile int32_t* stop;
 
-  struct { int rings, ringBits, step, shifts; } iris;
-  struct { const int8_t* scores; int gapOpen, gapExtend; } scoring;
-  struct { int k, s; } mash;
+  struct {
+    int rings, ringBits, step, shifts;
+  } iris;
+  struct {
+    const int8_t* scores;
+    int gapOpen, gapExtend;
+  } scoring;
+  struct {
+    int k, s;
+  } mash;
 };
 
 enum class Probe { fma32, fma64, popcount, carrySave };
@@ -45,6 +62,12 @@ struct Kernels {
   double (*probe)(Probe probe, size_t rounds);
 };
 
-namespace portable { extern const Kernels kernels; }
-namespace avx2 { extern const Kernels kernels; }
-namespace avx512 { extern const Kernels kernels; }
+namespace portable {
+extern const Kernels kernels;
+}
+namespace avx2 {
+extern const Kernels kernels;
+}
+namespace avx512 {
+extern const Kernels kernels;
+}

@@ -1,6 +1,6 @@
 // Copies vectors into the order in which the inner loop reads them, normalised where the function asks for it.
 #pragma once
-#include "cells.h"
+#include "vector-items.h"
 
 namespace {
 
@@ -10,40 +10,7 @@ constexpr size_t CHUNK = 32;
 // The cells of one patch fill the registers.
 constexpr size_t PATCH_ROWS = VECTOR_BYTES == 64 ? 8 : 6;
 constexpr size_t PATCH_VECTORS = VECTOR_BYTES == 64 ? 3 : 2;
-template <class Real> constexpr size_t PATCH_COLUMNS = PATCH_VECTORS * LANES<Real>;
-
-// Where FUSED, the order is fixed at 16 running sums. Elsewhere it is the definition's order.
-template <class Term> INLINE double sumOver(size_t count, Term term) {
-  constexpr size_t WAYS = FUSED ? 16 : 1;
-  double sums[WAYS] = {}, total = 0;
-  size_t i = 0;
-  for (; i + WAYS <= count; i += WAYS) {
-    _Pragma("GCC unroll 1") for (size_t way = 0; way < WAYS; way++) sums[way] += term(i + way);
-  }
-  for (; i < count; i++) total += term(i);
-  for (double sum : sums) total += sum;
-  return total;
-}
-
-// Writes the item as it is to be compared, and returns its squared length if that is needed.
-template <class T, class Real> NOINLINE Real prepare(Function function, const T* __restrict item, size_t size, Real* __restrict to) {
-  if (function == Function::correlation) {
-    const double origin = item[0];
-    const double mean = sumOver(size, [&](size_t i) { return item[i] - origin; }) / double(size);
-    const auto centred = [&](size_t i) { return item[i] - origin - mean; };
-    const double scale = 1 / __builtin_sqrt(sumOver(size, [&](size_t i) { return centred(i) * centred(i); }));
-    for (size_t i = 0; i < size; i++) to[i] = Real(centred(i) * scale);
-    return 1;
-  }
-  const auto square = [&](size_t i) { return double(item[i]) * item[i]; };
-  if (function == Function::cosine) {
-    const double scale = 1 / __builtin_sqrt(sumOver(size, square));
-    for (size_t i = 0; i < size; i++) to[i] = Real(item[i] * scale);
-    return 1;
-  }
-  for (size_t i = 0; i < size; i++) to[i] = item[i];
-  return function == Function::euclidean ? Real(sumOver(size, square)) : 0;
-}
+template <class Real> constexpr size_t PATCH_COLUMNS = PATCH_VECTORS* LANES<Real>;
 
 template <size_t N, size_t HALF> struct Interleave {
   static constexpr int at(size_t i) { return i / 2 + HALF * N / 2 + i % 2 * N; }
@@ -69,8 +36,13 @@ template <class T, class Real> struct VectorPanels {
   const size_t size, padded = roundUp(size, CHUNK);
   Buffer<Real> scratch{LANES<Real> * padded, 0};
 
+  // Writes the item as it is to be compared, and returns its squared length if that is needed.
   Real prepareItem(const Side& side, size_t i, Real* to) {
-    return prepare(function, reinterpret_cast<const T*>(itemOf(side, lesser(i, side.count - 1))), size, to);
+    const T* item = vectorOf<T>(side, lesser(i, side.count - 1));
+    Scaling scaling = {function};
+    scaling.fit(item, size);
+    scaling.apply(item, size, to);
+    return function == Function::euclidean ? Real(squaredLength(item, size)) : 0;
   }
 
   // By chunk, then row, then dimension.

@@ -2,19 +2,18 @@
 //
 // A squared distance is |a|² + |b|² - 2ab, at half the cost of summing squared differences, but that form cancels when
 // a and b are close. So it counts only where it is a safe share of |a|² + |b|², and the other cells take the direct
-// sum. The choice rests on the pair alone. Without FMA, everything is computed as the definition does, in float64.
+// sum. The choice rests on the pair alone.
 #pragma once
+#include "long-vectors.h"
 #include "vector-sums.h"
 
 namespace {
 
 template <class T> class VectorTile {
-  using Real = std::conditional_t<FUSED, T, double>;
+  using Real = RealFor<T>;
   using V = Vec<Real>;
   static constexpr size_t WIDTH = PATCH_COLUMNS<Real>;
-  static constexpr uint64_t ALL = (uint64_t(1) << LANES<Real>) - 1;
-  // Below this, a float32 sum of squares may have lost terms to underflow.
-  static constexpr Real TINY = sizeof(Real) == 4 ? 0x1p-100 : 0;
+  static constexpr uint64_t ALL = (uint64_t(1) << LANES<Real>)-1;
   static constexpr Real ENDLESS = __builtin_inf();
   // The columns of a band stay in the level 2 cache while all the rows pass by.
   static constexpr size_t BAND_BYTES = VECTOR_BYTES * 6144;
@@ -25,30 +24,26 @@ template <class T> class VectorTile {
   void run() {
     const size_t padded = panels_.padded, rowCount = roundUp(rowEndFor(tile_, tile_.columns.count), PATCH_ROWS);
     const size_t band = WIDTH * greater<size_t>(1, BAND_BYTES / (WIDTH * padded * sizeof(Real)));
-    // Rows are packed a slab at a time, which bounds the memory when they are very long.
-    const size_t slab = lesser(rowCount, roundUp(1 + (16 << 20) / (padded * sizeof(Real)), PATCH_ROWS));
-    Buffer<Real> rows(slab * padded), rowNorms(slab), columns(band * padded), columnNorms(band);
-    for (size_t top = 0; top < rowCount; top += slab) {
-      size_t packed = top;
-      for (size_t left = 0; left < tile_.columns.count; left += band) {
-        const size_t right = lesser(left + band, tile_.columns.count);
-        const size_t bottom = lesser(top + slab, rowEndFor(tile_, right));
-        for (column_ = left; top < bottom && column_ < right; column_ += WIDTH) {
-          panels_.packColumns(tile_.columns, column_, columns + (column_ - left) * padded, columnNorms + (column_ - left));
+    Buffer<Real> rows(rowCount * padded), rowNorms(rowCount), columns(band * padded), columnNorms(band);
+    size_t packed = 0;
+    for (size_t left = 0; left < tile_.columns.count; left += band) {
+      const size_t right = lesser(left + band, tile_.columns.count), bottom = rowEndFor(tile_, right);
+      for (column_ = left; bottom > 0 && column_ < right; column_ += WIDTH) {
+        panels_.packColumns(tile_.columns, column_, columns + (column_ - left) * padded,
+                            columnNorms + (column_ - left));
+      }
+      for (row_ = 0; row_ < bottom; row_ += PATCH_ROWS) {
+        if (*tile_.stop) return;
+        if (row_ == packed) {
+          panels_.packRows(tile_.rows, row_, rows + row_ * padded, rowNorms + row_);
+          packed += PATCH_ROWS;
         }
-        for (row_ = top; row_ < bottom; row_ += PATCH_ROWS) {
-          if (*tile_.stop) return;
-          if (row_ == packed) {
-            panels_.packRows(tile_.rows, row_, rows + (row_ - top) * padded, rowNorms + (row_ - top));
-            packed += PATCH_ROWS;
-          }
-          a_ = rows + (row_ - top) * padded;
-          aNorms_ = rowNorms + (row_ - top);
-          for (column_ = left; column_ < right; column_ += WIDTH) {
-            b_ = columns + (column_ - left) * padded;
-            bNorms_ = columnNorms + (column_ - left);
-            if (row_ < rowEndFor(tile_, column_ + WIDTH)) computePatch();
-          }
+        a_ = rows + row_ * padded;
+        aNorms_ = rowNorms + row_;
+        for (column_ = left; column_ < right; column_ += WIDTH) {
+          b_ = columns + (column_ - left) * padded;
+          bNorms_ = columnNorms + (column_ - left);
+          if (row_ < rowEndFor(tile_, column_ + WIDTH)) computePatch();
         }
       }
     }
@@ -78,7 +73,7 @@ template <class T> class VectorTile {
       default:
         // The items are unit vectors and the tolerance is absolute, so only near-duplicates need the direct sum.
         squaredDistances<true>(Real(1.0 / 256), patch);
-        EACH_OF_PATCH(r, v) patch[r][v] = least(splat<Real>(2), patch[r][v] * Real(0.5));
+        EACH_OF_PATCH (r, v) patch[r][v] = least(splat<Real>(2), patch[r][v] * Real(0.5));
     }
     if (sizeof(Real) == sizeof(T) && tile_.sieve && allOverLimits(patch)) return;
     for (size_t r = 0; r < lesser(PATCH_ROWS, tile_.rows.count - row_); r++) {
@@ -95,14 +90,16 @@ template <class T> class VectorTile {
 
   // Whether the filter is sure to drop every cell.
   INLINE bool allOverLimits(const Patch<Real>& patch) const {
-    const Real *rows = limitsOf<Real>(tile_.sieve->rows) + row_, *columns = limitsOf<Real>(tile_.sieve->columns) + column_;
+    const Real *rows = limitsOf<Real>(tile_.sieve->rows) + row_,
+               *columns = limitsOf<Real>(tile_.sieve->columns) + column_;
     const Real sign = Real(tile_.sieve->sign);
     uint64_t over = ALL;
-    EACH_OF_PATCH(r, v) over &= lanesOver(patch[r][v] * sign, most(splat(rows[r]), load<Real>(columns + v * LANES<Real>)));
+    EACH_OF_PATCH (r, v)
+      over &= lanesOver(patch[r][v] * sign, most(splat(rows[r]), load<Real>(columns + v * LANES<Real>)));
     return over == ALL;
   }
 
-  static INLINE uint64_t inRange(V square) { return lanesSet(square >= TINY) & lanesSet(square < ENDLESS); }
+  static INLINE uint64_t inRange(V square) { return lanesSet(square >= TINY<Real>) & lanesSet(square < ENDLESS); }
 
   // Returns whether the dot product served for every cell.
   template <bool UNIT> NOINLINE bool squaredDistances(Real share, Patch<Real>& squares) {
@@ -119,18 +116,18 @@ template <class T> class VectorTile {
       // Far from the origin every pair is close. A direct sum well under the share shows what the other would say.
       sumPatch<SquaredDifference>(a_, b_, panels_.size, direct);
       uint64_t close = ALL;
-      EACH_OF_PATCH(r, v) close &= lanesSet(direct[r][v] < norms(r, v) * (share * Real(0.99)));
+      EACH_OF_PATCH (r, v) close &= lanesSet(direct[r][v] < norms(r, v) * (share * Real(0.99)));
       if (close == ALL) {
         memcpy(squares, direct, sizeof direct);
         return false;
       }
     }
     sumPatch<Product>(a_, b_, panels_.size, squares);
-    const auto floorOf = [&](size_t r, size_t v) { return most(norms(r, v) * share, splat(TINY)); };
+    const auto floorOf = [&](size_t r, size_t v) { return most(norms(r, v) * share, splat(TINY<Real>)); };
     // Multiplying by zero turns an overflow into NaN, which is above no floor.
     const auto finite = [&](V square) { return UNIT ? square : multiplyAdd(square, V{}, square); };
     uint64_t all = ALL;
-    EACH_OF_PATCH(r, v) {
+    EACH_OF_PATCH (r, v) {
       squares[r][v] = multiplyAdd(squares[r][v], splat<Real>(-2), norms(r, v));
       all &= lanesOver(finite(squares[r][v]), floorOf(r, v));
     }
@@ -152,18 +149,10 @@ template <class T> class VectorTile {
     for (size_t r = 0; sizeof(Real) == 4 && r < PATCH_ROWS; r++) {
       for (size_t v = 0; v < PATCH_VECTORS; v++) {
         forEachBit(ALL & ~sound(r, v), [&](size_t lane) {
-          patch[r][v][lane] = Real(inFloat64(row_ + r, column_ + v * LANES<Real> + lane));
+          patch[r][v][lane] = Real(inFloat64<T>(tile_, row_ + r, column_ + v * LANES<Real> + lane));
         });
       }
     }
-  }
-
-  NOINLINE double inFloat64(size_t row, size_t column) const {
-    if (row >= tile_.rows.count || column >= tile_.columns.count) return 0;
-    const T* a = reinterpret_cast<const T*>(itemOf(tile_.rows, row));
-    const T* b = reinterpret_cast<const T*>(itemOf(tile_.columns, column));
-    if (tile_.function == Function::dot) return sumOver(panels_.size, [&](size_t i) { return double(a[i]) * b[i]; });
-    return __builtin_sqrt(sumOver(panels_.size, [&](size_t i) { return (double(a[i]) - b[i]) * (double(a[i]) - b[i]); }));
   }
 
   const Tile& tile_;
@@ -174,6 +163,9 @@ template <class T> class VectorTile {
   const Real *a_, *b_, *aNorms_, *bNorms_;
 };
 
-void vectorTile(const Tile& tile) { tile.float64 ? VectorTile<double>(tile).run() : VectorTile<float>(tile).run(); }
+template <class T> void vectorTile(const Tile& tile) {
+  if (sizeOf(tile.rows, 0) / sizeof(T) > LONGEST_SHORT_VECTOR) LongVectorTile<T>(tile).run();
+  else VectorTile<T>(tile).run();
+}
 
 }  // namespace

@@ -111,6 +111,7 @@ test.each([
   ],
   ["cosine", () => records(vectors([[-Infinity]])), /"id0" of input has -Infinity/],
   ["dot", () => records(vectors([[1e39]], "float64")), /too large for float32/],
+  ["cosine", () => records(vectors([[0], [1e-170]], "float64")), /"id1" of input has only numbers smaller/],
   ["euclidean", () => records(sequences(["AC"])), /euclidean compares vectors, but input holds sequences/],
   ["mash", () => records(bitStrings([[1]])), /mash compares sequences/],
   [

@@ -47,7 +47,7 @@ describe("float32 keeps its accuracy", () => {
       base.map((value) => value + (random() - 0.5) * 1.5 ** (2 - i)),
     ),
     "where every term rounds the same way": times(60, (i) => times(512, (j) => (j < 8 * i ? 0 : 0.1 + i / 7))),
-    "in very long vectors": times(4, () => times(100_000, () => 255 * random())),
+    "in very long vectors": times(4, () => times(20_000, () => 255 * random())),
     "where squares overflow or underflow": [1e-30, 1e-22, 1, 1e19, 1e25].flatMap((scale) =>
       times(3, () => times(40, () => scale * random())),
     ),

@@ -1,18 +1,53 @@
-import { describe, test } from "vitest";
-import { expectClose } from "./agreement.js";
-import { bitStrings, bytesOf, randomOf, sequences, specOf, times, vectors } from "./support.js";
+import { describe, expect, test } from "vitest";
+import { expectClose, FUSED } from "./agreement.js";
+import { VECTOR_NAMES } from "./samples.js";
+import {
+  bitStrings,
+  bytesOf,
+  difference,
+  NATIVE,
+  randomOf,
+  sequences,
+  specOf,
+  tileOf,
+  times,
+  vectors,
+} from "./support.js";
 
 describe("past the sizes at which a kernel changes its method", () => {
   const random = randomOf(2);
 
-  test("vectors in several bands and slabs", () => {
-    const set = vectors(times(80, () => new Float32Array(70_000).map(random)));
-    expectClose(specOf("euclidean"), set, { rows: [0, 80], columns: [70, 3], upper: true });
-    expectClose(specOf("cosine"), set, { rows: [30, 2], columns: [0, 80], upper: true });
+  describe.each([16_384, 16_385, 40_001])("vectors of %i numbers", (size) => {
+    const rows = times(size > 16_384 ? 19 : 51, (i) => new Float64Array(size).map(() => 100 * (i % 3) + random()));
+    rows.push(
+      rows[0],
+      rows[1].map((value) => value + 1e-4 * random()),
+      new Float64Array(size),
+    );
+
+    test.each(
+      VECTOR_NAMES.flatMap((name) => [
+        [name, "float32"],
+        [name, "float64"],
+      ]),
+    )("by %s in %s", (name, dtype) => {
+      const [spec, set] = [specOf(name, {}, dtype), vectors(rows, dtype)];
+      expectClose(spec, set, { rows: [0, rows.length], columns: [0, rows.length], upper: true });
+      const whole = tileOf(NATIVE[0], spec, set).values;
+      for (const kernel of FUSED) {
+        const column = tileOf(kernel, spec, set, { columns: [17, 1] }).values;
+        expect(difference(column, whole.subarray(17 * rows.length, 18 * rows.length)), kernel).toBeUndefined();
+      }
+    });
+
+    test("whose squares overflow or underflow", () => {
+      const set = vectors([1e-30, 1e-30, 1e25].map((scale, i) => rows[i].map((value) => scale * value)));
+      for (const name of VECTOR_NAMES.slice(0, 4)) expectClose(specOf(name), set);
+    });
   });
 
   test("bit strings with more ones than 16 bits count", () => {
-    const set = bitStrings(times(5, (i) => new Uint8Array(70_001).map(() => random() < 1 - i / 50)));
+    const set = bitStrings(times(18, (i) => new Uint8Array(70_001).map(() => random() < 1 - i / 50)));
     for (const name of ["hamming", "tanimoto"]) expectClose(specOf(name), set);
   });
 
@@ -22,7 +57,7 @@ describe("past the sizes at which a kernel changes its method", () => {
       items: times(2100, () => new Uint8Array(513).map(() => 256 * random())),
     };
     expectClose(specOf("hamming"), set, { rows: [2040, 9], columns: [0, 2100], upper: true });
-    expectClose(specOf("tanimoto"), set, { rows: [0, 600], columns: [510, 9], upper: true });
+    expectClose(specOf("tanimoto"), set, { rows: [0, 600], columns: [510, 19], upper: true });
   });
 
   test("the longest iris code, in several bands", () => {
