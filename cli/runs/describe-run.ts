@@ -38,12 +38,12 @@ export function describeRun(status: RunStatus): string[] {
   ];
 }
 
-export function describeTrouble({ reason, failures, cells }: RunStatus): string[] {
+export function describeTrouble({ state, reason, failures, cells }: RunStatus): string[] {
   const told = failures.reduce((sum, group) => sum + group.cells, 0);
   const untold =
     failures.length > 0 && told < cells.failed ? [`and ${formatCount(cells.failed - told, "more failure")}`] : [];
   return [
-    ...(reason ? [`stopped: ${reason}`] : []),
+    ...(reason ? [state === "running" ? reason : `stopped: ${reason}`] : []),
     ...failures.map((group) => describeFailures(group, cells.failed)),
     ...untold,
   ];

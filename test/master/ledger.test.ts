@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { Ledger } from "../../master/ledger/ledger.js";
+
+function ledgerOf(rows, columns, cells) {
+  const ledger = new Ledger(
+    { shape: "full", rowStarts: [0, rows], columnStarts: [0, columns], maxSide: 1024 },
+    { cells, secondsPerPair: 0.01 },
+  );
+  ledger.handle({ type: "cells-added", rectangles: [{ row: 0, column: 0, rows, columns }] }, 0);
+  const join = (worker, host = worker) => ledger.handle({ type: "worker-joined", worker, host, cores: 1 }, 0);
+  const answer = ({ worker, lease, rectangle }, more = {}) =>
+    ledger.handle(
+      {
+        type: "tile-answered",
+        worker,
+        lease,
+        done: rectangle.rows * rectangle.columns,
+        seconds: 0.1,
+        allFailed: false,
+        ...more,
+      },
+      1,
+    );
+  return { ledger, join, answer };
+}
+
+const types = (commands) => commands.map(({ type }) => type);
+
+test("a straggler's tile is duplicated at the end, the first answer wins, and the second is ignored", () => {
+  const { ledger, join, answer } = ledgerOf(2, 2, 4);
+  const [slow] = join("slow");
+  expect(join("idle")).toEqual([]);
+  expect(ledger.handle({ type: "time-passed" }, 1)).toEqual([]);
+  const [copy] = ledger.handle({ type: "time-passed" }, 60);
+  expect(copy).toMatchObject({ type: "grant", worker: "idle", rectangle: slow.rectangle });
+  expect(types(answer(copy))).toEqual(["revoke", "commit"]);
+  expect(answer(slow)).toEqual([]);
+  expect(ledger.openPairs).toBe(0);
+});
+
+test("a partial answer commits its cells, and the rest is leased again", () => {
+  const { ledger, join, answer } = ledgerOf(2, 2, 4);
+  const [commit, next] = answer(join("a")[0], { done: 3 });
+  expect(commit.area).toEqual({ row: 0, column: 0, rows: 2, columns: 2, done: 3 });
+  expect(next.rectangle).toEqual({ row: 1, column: 1, rows: 1, columns: 1 });
+  expect(ledger.openPairs).toBe(1);
+});
+
+test("a host on which everything fails is avoided, and its failures are not kept", () => {
+  const { join, answer } = ledgerOf(2, 2, 4);
+  const [first] = join("broken");
+  join("sound");
+  const [second] = answer(first, { allFailed: true });
+  expect(second).toMatchObject({ type: "grant", worker: "sound", rectangle: first.rectangle });
+  expect(answer(second)).toMatchObject([{ type: "avoid", host: "broken" }, { type: "commit" }]);
+});
+
+test("cells that fail on two hosts are kept as failed, and neither host is blamed", () => {
+  const { join, answer } = ledgerOf(2, 2, 4);
+  const [first] = join("a");
+  join("b");
+  expect(types(answer(answer(first, { allFailed: true })[0], { allFailed: true }))).toEqual(["commit"]);
+});
+
+test("nothing is leased while the store is behind", () => {
+  const { ledger, join } = ledgerOf(2, 2, 4);
+  ledger.handle({ type: "throttled", on: true }, 0);
+  expect(join("a")).toEqual([]);
+  expect(types(ledger.handle({ type: "throttled", on: false }, 0))).toEqual(["grant"]);
+});

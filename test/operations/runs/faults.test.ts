@@ -1,0 +1,97 @@
+import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { cancel, exportMatrix, resume, status } from "../../../index.js";
+import { createTestWorkspace } from "../../support/catalog.js";
+import { until } from "../../support/matrices.js";
+import { gatedRun, isRunning, SIZE } from "./gated.js";
+
+let box;
+beforeAll(async () => {
+  box = await createTestWorkspace();
+});
+afterAll(() => box.remove());
+
+function partitionsOf(name) {
+  const { id } = JSON.parse(readFileSync(box.path(".pairgrid", "runs", name, "manifest.json"), "utf8"));
+  const folder = box.path(".pairgrid", "store", "matrices", id);
+  return readdirSync(folder).map((file) => `${folder}/${file}`);
+}
+
+test("after kill -9 of a worker and then of the master, the same command finishes without repeating committed cells", async () => {
+  const run = gatedRun(box, "killed", ["--workers", "2"]);
+  const master = run.start();
+  const [victim] = (await run.underWay()).workers;
+  process.kill(victim.pid, "SIGKILL");
+  const { workers } = await run.underWay((now) => now.evictions === 1 && now.workers.length === 2);
+  master.kill("SIGKILL");
+  await master;
+  const left = await status(box.workspace, "killed");
+  expect(left).toMatchObject({ state: "interrupted", workers: [] });
+  await until(() => !workers.some(({ pid }) => isRunning(pid)));
+  await expect(exportMatrix(box.workspace, "killed", { out: box.path("early.npy") })).rejects.toThrow(/pending/);
+
+  run.open();
+  const before = run.callCount();
+  expect(await box.json(run.args)).toMatchObject({
+    state: "complete",
+    evictions: 1,
+    pairs: { computed: SIZE ** 2, reused: 0 },
+  });
+  expect(run.callCount() - before).toBeLessThanOrEqual(left.cells.pending + 4);
+  expect(await run.isRight()).toBe(true);
+});
+
+test("Ctrl-C stops cleanly; resume refuses a changed input or environment, and finds moved inputs by hash", async () => {
+  const run = gatedRun(box, "stopped", ["--out", "stopped.npy"]);
+  const master = run.start();
+  await run.underWay();
+  expect(await box.pairgrid(["resume", "stopped"])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("already running"),
+  });
+  master.kill("SIGINT");
+  const { exitCode, stdout, stderr } = await master;
+  expect([exitCode, JSON.parse(stdout).state]).toEqual([130, "interrupted"]);
+  expect(stderr).toContain("pairgrid resume stopped");
+
+  run.open();
+  const drifted = await box.pairgrid(["resume", "stopped"], { env: { DRIFT: "1" } });
+  expect(drifted).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringMatching(/now gives \d+ for .* but this run holds/),
+  });
+  box.write("stopped/7.txt", "8");
+  await expect(resume(box.workspace, "stopped")).rejects.toThrow(/7\.txt has changed/);
+  box.write("stopped/7.txt", "7");
+  renameSync(box.path("stopped"), box.path("moved"));
+  renameSync(box.path("moved/3.txt"), box.path("moved/renamed.dat"));
+  await expect(resume(box.workspace, "stopped")).rejects.toThrow(/0\.txt no longer exists/);
+  expect(await resume(box.workspace, "stopped", { data: box.path("moved") })).toMatchObject({
+    state: "complete",
+    exported: expect.arrayContaining([box.path("stopped.npy")]),
+  });
+  expect(await run.isRight()).toBe(true);
+});
+
+test("a detached run can be cancelled, and resumed with the catalog's rows lost and a partition damaged or purged", async () => {
+  const run = gatedRun(box, "away", ["--detach"]);
+  expect(await box.json(run.args)).toMatchObject({ state: "running" });
+  const { master, workers } = await run.underWay();
+  expect(await cancel(box.workspace, "away")).toMatchObject({ state: "cancelled" });
+  await until(() => ![master, ...workers].some(({ pid }) => isRunning(pid)));
+  run.open();
+  await box.catalog.query("DELETE FROM datasets WHERE name = 'away'");
+  expect(await resume(box.workspace, "away")).toMatchObject({ state: "complete" });
+  await box.catalog.query("DELETE FROM datasets WHERE name = 'away'");
+  expect(await run.isRight()).toBe(true);
+
+  await resume(box.workspace, "away");
+  const [first, second] = partitionsOf("away");
+  writeFileSync(first, readFileSync(first).fill(0, 60, 70));
+  rmSync(second);
+  await expect(run.isRight()).rejects.toThrow(/lost or damaged/);
+  const notes = [];
+  await resume(box.workspace, "away", { onNote: (text) => notes.push(text) });
+  expect(notes[0]).toMatch(/lost or damaged, and will be computed again/);
+  expect(await run.isRight()).toBe(true);
+});
