@@ -8,7 +8,7 @@ export interface Fault {
 }
 
 const MAX_MESSAGE = 240;
-const EVICTION_SIGNALS = new Set(["SIGTERM", "SIGINT", "SIGHUP"]);
+const EVICTION_SIGNALS = new Set(["SIGTERM", "SIGINT", "SIGHUP", "SIGUSR1", "SIGUSR2"]);
 
 export function isFault(result: object): result is Fault {
   return "fault" in result;

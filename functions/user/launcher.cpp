@@ -268,7 +268,7 @@ int main(int count, char** arguments) {
     if (write(childEnded[1], "", 1) < 0) errno = saved;
   });
   // This process must outlast its commands, or they would be left running: it ends with its stdin.
-  for (int number : {SIGTERM, SIGINT, SIGHUP, SIGPIPE}) handle(number, [](int) {});
+  for (int number : {SIGTERM, SIGINT, SIGHUP, SIGUSR1, SIGUSR2, SIGPIPE}) handle(number, [](int) {});
 
   for (;;) {
     std::vector<std::vector<std::string>> commands(atoi(field().c_str()));

@@ -24,6 +24,9 @@ pool.on("error", (error) => {
   process.exit(1);
 });
 
+// Schedulers send this as a warning, and Node would answer by opening its debugger's port.
+process.on("SIGUSR1", () => undefined);
+
 let tile: { board: Board; shared: SharedBoard } | undefined;
 
 async function answer(request: Request): Promise<Reply> {

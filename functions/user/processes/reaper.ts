@@ -2,7 +2,7 @@ import { type ChildProcessByStdio, spawn } from "node:child_process";
 import type { Writable } from "node:stream";
 
 /** Its input ends when the worker does, however that dies. The last line then names the groups that are left. */
-const SCRIPT = `trap '' HUP INT TERM
+const SCRIPT = `trap '' HUP INT TERM USR1 USR2
 while read -r line; do groups=$line; done
 [ -n "$groups" ] || exit 0
 sleep 0.2
