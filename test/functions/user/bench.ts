@@ -6,6 +6,7 @@ import { createUserEvaluator } from "../../../functions/user/evaluator.js";
 import { createSandbox } from "../../support/sandbox.js";
 
 export const never = new AbortController().signal;
+export const soon = { timeout: 60_000, interval: 10 };
 
 /** A current folder to write functions in, and the worker's part of running them. */
 export function createBench() {

@@ -3,10 +3,9 @@ import { execa } from "execa";
 import { describe, expect, test, vi } from "vitest";
 import { packagePath } from "../../../common/paths.js";
 import { defineUserFunction } from "../../../functions/user/define.js";
-import { createBench, isRunning, spanOf } from "./bench.js";
+import { createBench, isRunning, soon, spanOf } from "./bench.js";
 
 const bench = createBench();
-const soon = { timeout: 60_000, interval: 20 };
 
 // `timeout` leads a process group of its own.
 const SLEEP = "timeout 600 sh -c 'echo $PPID $$ >> \"$PAIRGRID_PARAM_PIDS\"; exec sleep 600'";

@@ -1,3 +1,5 @@
+import { afterEach, beforeEach, describe, vi } from "vitest";
+
 /**
  * One asymmetric function, 10a + b of the numbers in two files, in every kind. Some words in a file make it misbehave.
  * Each call is counted in the file that the parameter `calls` names.
@@ -76,4 +78,19 @@ export const KINDS = {
 
 export function writeFunctions(sandbox) {
   for (const [name, text] of Object.entries(FILES)) sandbox.write(name, text, 0o755);
+}
+
+/** `body` gets the kind, a way to open its evaluator, and the name of the file that counts the current test's calls. */
+export function describeEachKind(bench, body) {
+  writeFunctions(bench);
+  let tests = 0;
+  const calls = () => `calls${tests}`;
+  describe.each([...Object.entries(KINDS), ["exec without the launcher", KINDS.exec]])("%s", (kind, using) => {
+    beforeEach(() => {
+      tests++;
+      if (kind.includes("without")) vi.stubEnv("PAIRGRID_LAUNCHER", "off");
+    });
+    afterEach(() => void vi.unstubAllEnvs());
+    body(kind, (more = {}) => bench.open({ using, params: { calls: bench.path(calls()) }, ...more }), calls);
+  });
 }

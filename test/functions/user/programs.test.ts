@@ -4,10 +4,9 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { pilotPath } from "../../../common/paths.js";
 import { answerReader } from "../../../functions/user/programs/answers.js";
 import { parseListAnswers } from "../../../functions/user/programs/list-answers.js";
-import { createBench, isRunning } from "./bench.js";
+import { createBench, isRunning, soon } from "./bench.js";
 
 const bench = createBench();
-const soon = { timeout: 60_000, interval: 10 };
 let scripts = 0;
 const script = (text) => bench.write(`script${scripts++}.sh`, `#!/bin/sh\n${text}\n`, 0o755);
 afterEach(() => void vi.unstubAllEnvs());
