@@ -1,0 +1,51 @@
+import { randomBytes } from "node:crypto";
+import { open, rm } from "node:fs/promises";
+import { availableParallelism, cpus, totalmem } from "node:os";
+import { join } from "node:path";
+import { newId } from "../../common/ids.js";
+import { formatBytes, formatCount } from "../../common/units.js";
+import { type CpuLimits, measureLimits } from "../../functions/builtin/limits.js";
+import { figure } from "./case.js";
+
+const WRITE_BYTES = 8 << 20;
+const SAMPLE_BYTES = 2 ** 30;
+
+export interface Machine {
+  cores: number;
+  /** Of one core. Undefined when no native kernel loads. */
+  limits?: CpuLimits;
+  diskBytesPerSecond: number;
+}
+
+export async function measureMachine(folder: string, scale: number): Promise<Machine> {
+  const bytes = Math.max(WRITE_BYTES, SAMPLE_BYTES * Math.min(1, scale));
+  const diskBytesPerSecond = bytes / (await diskSeconds(folder, bytes));
+  return { cores: availableParallelism(), limits: measureLimits(), diskBytesPerSecond };
+}
+
+/** The time to write one file of this size and fsync it. */
+export async function diskSeconds(folder: string, bytes: number): Promise<number> {
+  const path = join(folder, `pairgrid-disk-${newId()}`);
+  const piece = randomBytes(WRITE_BYTES);
+  const file = await open(path, "wx");
+  try {
+    const startedAt = performance.now();
+    for (let at = 0; at < bytes; at += WRITE_BYTES) await file.writeFile(piece.subarray(0, bytes - at));
+    await file.sync();
+    return (performance.now() - startedAt) / 1000;
+  } finally {
+    await file.close();
+    await rm(path);
+  }
+}
+
+export function describeMachine({ cores, limits, diskBytesPerSecond }: Machine): string[] {
+  const billions = (rate: number): string => `${figure(rate / 1e9)} billion`;
+  return [
+    `${cpus()[0].model}, ${formatCount(cores, "core")}, ${formatBytes(totalmem())} of memory, Node ${process.versions.node}`,
+    limits
+      ? `Limits of one core (${limits.kernel}): ${billions(limits.fmaPerSecond.float32)} float32 multiply-adds a second; ${billions(limits.popcountBitsPerSecond)} bits compared and counted a second`
+      : "No native kernel loads, so the CPU's limits are not measured",
+    `Disk: ${formatBytes(diskBytesPerSecond)} a second, written to one file and fsynced`,
+  ];
+}

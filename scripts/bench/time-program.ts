@@ -1,0 +1,29 @@
+import { execa } from "execa";
+
+export interface TimeOptions {
+  cwd?: string;
+  env?: Record<string, string>;
+  signal?: AbortSignal;
+  /** Called with the process's id once it has started. */
+  started?(pid: number): void;
+}
+
+export interface Timed {
+  /** From the start of the process to its end. */
+  seconds: number;
+  stdout: string;
+}
+
+/** Set on some machines to protect old builds of OpenBLAS. They would slow the peers. */
+const UNSET = { OPENBLAS_CORETYPE: undefined, OPENBLAS_L2_SIZE: undefined };
+
+export async function timeProgram(program: string, args: string[], options: TimeOptions = {}): Promise<Timed> {
+  const { cwd, env, signal } = options;
+  // What is still unwritten, such as the input, must not be flushed on this program's time.
+  await execa("sync");
+  const startedAt = performance.now();
+  const child = execa(program, args, { cwd, env: { ...UNSET, ...env }, cancelSignal: signal, stdin: "ignore" });
+  if (child.pid) options.started?.(child.pid);
+  const { stdout } = await child;
+  return { seconds: (performance.now() - startedAt) / 1000, stdout };
+}
