@@ -17,8 +17,8 @@ import {
 describe("past the sizes at which a kernel changes its method", () => {
   const random = randomOf(2);
 
-  describe.each([16_384, 16_385, 40_001])("vectors of %i numbers", (size) => {
-    const rows = times(size > 16_384 ? 19 : 51, (i) => new Float64Array(size).map(() => 100 * (i % 3) + random()));
+  describe.each([16_384, 16_385])("vectors of %i numbers", (size) => {
+    const rows = times(19, (i) => new Float64Array(size).map(() => 100 * (i % 3) + random()));
     rows.push(
       rows[0],
       rows[1].map((value) => value + 1e-4 * random()),

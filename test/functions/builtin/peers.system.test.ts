@@ -47,7 +47,9 @@ test.each(cases)("%s %j agrees with its field's library", async (name, params, i
     setup as string,
     `print(json.dumps(${expression as string}))`,
   ].join("\n");
-  const { stdout } = await execa(process.env.PAIRGRID_TEST_PYTHON ?? "python3", ["-c", script], {
+  // parasail comes from Debian, for the system's own Python.
+  const python = name === "smith-waterman" ? "/usr/bin/python3" : (process.env.PAIRGRID_TEST_PYTHON ?? "python3");
+  const { stdout } = await execa(python, ["-c", script], {
     input: JSON.stringify(items),
   });
   const expected = JSON.parse(stdout).flat();
