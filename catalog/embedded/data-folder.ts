@@ -98,7 +98,7 @@ export class DataFolder {
       await thread.ask({ do: "open", data, seed });
       if (loss) appendFileSync(warningFile(this.folder), `${loss}; ${await this.#recover(thread)}\n`);
       writeFileSync(this.#marker, "");
-      rmSync(unfinished(data));
+      await this.#finish(data);
       return thread;
     } catch (error) {
       await thread.stop();
@@ -131,7 +131,7 @@ export class DataFolder {
       const data = this.#begin();
       await cp(seized, data, { recursive: true });
       this.confirmOwnership();
-      rmSync(unfinished(data));
+      await this.#finish(data);
     }
     this.#setAside(seized);
   }
@@ -141,6 +141,12 @@ export class DataFolder {
     const data = this.#fresh("data");
     writeFileSync(unfinished(data), "");
     return data;
+  }
+
+  /** A mark that came back after a power cut would have the folder discarded. */
+  async #finish(data: string): Promise<void> {
+    rmSync(unfinished(data));
+    await syncFolder(this.folder);
   }
 
   /** PGlite does not always say why it failed, and data must not be set aside for want of room or rights. */

@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { execa } from "execa";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { selfBackups } from "../../../catalog/care/self-backups.js";
@@ -82,10 +83,11 @@ test("an idle process backs up, releases the lock and exits", async () => {
   await catalog.close();
   await eventually(() => isAlive(owner)).toBe(false);
   expect(lockOf(home).state).toBe("released");
-  expect(selfBackups(home)).toHaveLength(1);
+  const backups = selfBackups(home);
+  expect(gunzipSync(readFileSync(backups[0])).toString()).toContain('["1000"]');
   expect(await count(await connect())).toBe(1000);
   await endCatalog(home, "SIGTERM");
-  expect(selfBackups(home)).toHaveLength(1);
+  expect(selfBackups(home)).toEqual(backups);
 });
 
 test("a stalled owner is taken over into a fresh copy, and does no harm when it wakes", async () => {
