@@ -26,7 +26,9 @@ export async function writeBackup(transaction: Queryable, file: string): Promise
     sequences: await describeSequences(transaction),
   };
   // A table that is rewritten meanwhile would look empty to this snapshot.
-  await transaction.query(`LOCK ${["schema_migrations", ...header.tables.map(qualified)].join(", ")} IN ACCESS SHARE MODE`);
+  await transaction.query(
+    `LOCK ${["schema_migrations", ...header.tables.map(qualified)].join(", ")} IN ACCESS SHARE MODE`,
+  );
   const summary = { tables: header.tables.length, rows: 0, stamp: await changeStamp(transaction) };
   async function* text(): AsyncGenerator<string> {
     yield `${JSON.stringify(header)}\n`;
