@@ -26,8 +26,8 @@ export interface FarmOptions {
   wanted(): number;
   note(text: string): void;
   printed(text: string): void;
-  /** A worker has become ready or has gone. */
-  changed(): void;
+  /** A worker has become ready or has gone; `lost` is one that was evicted. */
+  changed(lost?: RosterEntry): void;
   /** Explains why a block no longer has its hash. */
   explainCorrupt(block: Block): Promise<Error>;
 }
@@ -208,13 +208,14 @@ export class Farm<Result> {
     };
   }
 
-  #onDeparted({ job, host }: RosterEntry, how: Departure, reason: string | undefined): void {
+  #onDeparted(worker: RosterEntry, how: Departure, reason: string | undefined): void {
+    const { job, host } = worker;
     if (this.#ending.signal.aborted) return;
     if (how === "dismissed") this.options.note(`turned away a worker on ${host}: ${reason}`);
     else this.evictions++;
     if (how === "dismissed" || how === "silent")
       this.pilots.abandon(job, reason ?? `the worker on ${host} fell silent`);
-    this.options.changed();
+    this.options.changed(how === "dismissed" ? undefined : worker);
   }
 
   #remove(worker: RosterEntry | undefined, how: Departure, reason?: string): void {

@@ -1,14 +1,39 @@
-// Brings a checkout up to date: installs what is missing, then builds. Plain JavaScript, since it runs before any install.
+// Plain JavaScript, since it runs before anything is installed.
+//   build     brings a checkout up to date: installs what is missing, then builds
+//   package   the same, with the type declarations
+//   install   fits an installed package's binaries to this machine
 import { execFileSync } from "node:child_process";
-import { existsSync } from "node:fs";
+import { copyFileSync, existsSync, renameSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const run = (program, args) => execFileSync(program, args, { cwd: root, stdio: ["ignore", process.stderr, "inherit"] });
+const [mode] = process.argv.slice(2);
 
-if (!existsSync(join(root, "node_modules", "tsx"))) {
-  // The location flags undo those that `npm install --global <git URL>` passes down.
-  run("npm", ["ci", "--global=false", "--location=project", "--prefix", ".", "--include=dev", "--ignore-scripts"]);
+/** ZeroMQ ships several builds, and the one named for this Node may need a newer C library than the host has. */
+function copyZeromqAddon() {
+  const require = createRequire(import.meta.url);
+  require("zeromq");
+  const addon = Object.keys(require.cache).find((file) => /zeromq.*\.node$/.test(file));
+  const target = join(root, "dist", "pilot", "zeromq.node");
+  // A running worker may have the old file mapped, so it is replaced, never rewritten.
+  copyFileSync(addon, `${target}.new`);
+  renameSync(`${target}.new`, target);
 }
-run(process.execPath, ["--import", "tsx", "scripts/build/build.ts"]);
+
+if (mode !== "install") {
+  if (!existsSync(join(root, "node_modules", "tsx"))) {
+    // The location flags undo those that `npm install --global <git URL>` passes down.
+    run("npm", ["ci", "--global=false", "--location=project", "--prefix", ".", "--include=dev", "--ignore-scripts"]);
+  }
+  run(process.execPath, ["--import", "tsx", "scripts/build/build.ts"]);
+  copyZeromqAddon();
+  if (mode === "package") {
+    run(join(root, "node_modules", ".bin", "tsc"), ["-p", "scripts/build/tsconfig.types.json"]);
+  }
+} else if (existsSync(join(root, "dist", "pilot"))) {
+  copyZeromqAddon();
+  run(process.execPath, ["dist/build-native.main.js", "--if-needed"]);
+}

@@ -1,6 +1,8 @@
 import { mkdir, readdir, rm } from "node:fs/promises";
-import { build } from "esbuild";
+import { build, type Metafile } from "esbuild";
 import { packagePath } from "../../common/paths.js";
+import manifest from "../../package.json" with { type: "json" };
+import { englishZod } from "./packages.js";
 import { findSources, flatEntries } from "./sources.js";
 
 const FOLDERS = [
@@ -16,20 +18,45 @@ const FOLDERS = [
   "formats",
 ];
 
+/** Every command loads these, and as hundreds of files they would take longer to load than a small run takes. */
+const BUNDLED = [
+  "zod",
+  "execa",
+  "pg",
+  "commander",
+  "csv-parse",
+  "csv-stringify",
+  "smol-toml",
+  "cli-progress",
+  "p-map",
+  "p-limit",
+  "nanoid",
+  "bytes",
+  "parse-duration",
+  "pretty-ms",
+  "which",
+];
+
 /** `index.ts` and every `*.main.ts` (a program or thread of the master's host) become `dist/*.js`. */
-export async function buildLibrary(): Promise<void> {
+export async function buildLibrary(): Promise<Metafile> {
   await mkdir(packagePath("dist"), { recursive: true });
   const stale = (await readdir(packagePath("dist"))).filter((name) => name.endsWith(".js"));
   await Promise.all(stale.map((name) => rm(packagePath("dist", name))));
-  await build({
+  const { metafile } = await build({
     entryPoints: flatEntries([packagePath("index.ts"), ...findSources(FOLDERS, ".main.ts")]),
     outdir: packagePath("dist"),
     bundle: true,
     splitting: true,
-    packages: "external",
+    external: ["pg-native", ...Object.keys(manifest.dependencies).filter((name) => !BUNDLED.includes(name))],
+    banner: {
+      js: `import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);`,
+    },
+    plugins: [englishZod],
+    metafile: true,
     platform: "node",
     format: "esm",
     target: "node20",
     logLevel: "warning",
   });
+  return metafile;
 }

@@ -1,8 +1,9 @@
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
-import { build, type Plugin } from "esbuild";
+import { build, type Metafile, type Plugin } from "esbuild";
 import { pilotPath } from "../../common/paths.js";
+import { englishZod } from "./packages.js";
 import { findSources, flatEntries } from "./sources.js";
 
 const require = createRequire(import.meta.url);
@@ -19,7 +20,7 @@ const zeromqAddon: Plugin = {
 };
 
 /** `worker/main.ts`, every `*.thread.ts` and every `*.py` become the self-contained folder `dist/pilot`. */
-export async function buildPilot(): Promise<void> {
+export async function buildPilot(): Promise<Metafile> {
   await mkdir(pilotPath(), { recursive: true });
   const common = {
     outdir: pilotPath(),
@@ -32,20 +33,18 @@ export async function buildPilot(): Promise<void> {
     logLevel: "warning",
   } as const;
   const entries = [...findSources(["worker"], "/main.ts"), ...findSources(FOLDERS, ".thread.ts")];
-  await Promise.all([
-    build({ ...common, entryPoints: flatEntries(entries), outExtension: { ".js": ".cjs" }, plugins: [zeromqAddon] }),
+  const [{ metafile }] = await Promise.all([
+    build({
+      ...common,
+      entryPoints: flatEntries(entries),
+      outExtension: { ".js": ".cjs" },
+      plugins: [zeromqAddon, englishZod],
+      metafile: true,
+    }),
     // piscina starts its threads from a worker.js beside its own code.
     build({ ...common, entryPoints: { worker: join(dirname(require.resolve("piscina")), "worker.js") } }),
     writeFile(pilotPath("package.json"), '{ "type": "commonjs" }\n'),
-    copyFile(loadedZeromqAddon(), pilotPath("zeromq.node")),
     ...findSources(FOLDERS, ".py").map((file) => copyFile(file, pilotPath(basename(file)))),
   ]);
-}
-
-/** ZeroMQ ships several builds, and the one named for this Node's ABI may need a newer C library than the host has. */
-function loadedZeromqAddon(): string {
-  require("zeromq");
-  const addon = Object.keys(require.cache).find((file) => /zeromq.*\.node$/.test(file));
-  if (!addon) throw new Error("zeromq loaded no addon");
-  return addon;
+  return metafile;
 }

@@ -76,6 +76,7 @@ export class Filler {
   async close(drain: boolean): Promise<void> {
     const { workspace, pool } = this.context;
     const crew = this.#crew;
+    this.context.monitor.lastLook();
     if (drain) await crew?.farm.drain();
     const observation = crew && observe(crew.farm);
     await Promise.all([crew?.close(), this.#retry?.finish()]);
@@ -203,7 +204,7 @@ export class Filler {
       resultBytes: matrix.filter ? 0 : pairs * (matrix.dtype === "float32" ? 4 : 8),
       files: found.flatMap(({ intake }) => intake.files ?? []),
       printed: (text) => log.printed(text),
-      changed: () => void monitor.refresh(),
+      changed: (lost) => monitor.changed(lost),
     });
     this.#crew = crew;
     monitor.crew = crew;

@@ -56,6 +56,18 @@ export class Monitor {
     return this.#writing;
   }
 
+  /** A worker has become ready, or has gone. */
+  changed(lost?: { id: string; host: string }): void {
+    const { publisher, before } = this.options;
+    if (lost) publisher.publish(`run/${before.name}/worker/${lost.id}`, { host: lost.host, state: "evicted" });
+    void this.refresh();
+  }
+
+  /** Publishes the workers before they are let go, so that the shortest run leaves a trace of them. */
+  lastLook(): void {
+    this.#publish(this.#status());
+  }
+
   async finish(outcome: Pick<RunStatus, "state" | "reason" | "failures">): Promise<RunStatus> {
     clearInterval(this.#timer);
     await this.#writing;
@@ -159,13 +171,17 @@ export class Monitor {
     });
     for (let n = 0; n < Math.min(workers.length, MOST_PUBLISHED); n++) {
       const worker = workers[this.#turn++ % workers.length];
-      const bytesReceived = Object.values(worker.received).reduce((sum, bytes) => sum + bytes, 0);
+      const { host, memoryBytes, received } = worker;
+      const [receivedFrom, receivedBytes] = [Object.keys(received), Object.values(received)];
+      const bytesReceived = receivedBytes.reduce((sum, bytes) => sum + bytes, 0);
       const fields = {
-        host: worker.host,
+        host,
         state: worker.state,
         busyCores: busy(worker),
-        memoryBytes: worker.memoryBytes,
+        memoryBytes,
         bytesReceived,
+        receivedFrom,
+        receivedBytes,
       };
       publisher.publish(`run/${name}/worker/${worker.id}`, fields);
     }

@@ -1,0 +1,8 @@
+// Adds up vitest's JSON reports. A skipped test counts as failed, since CI must run them all.
+import { readFileSync } from "node:fs";
+
+const reports = process.argv.slice(2).map((path) => JSON.parse(readFileSync(path, "utf8")));
+const passed = reports.reduce((sum, report) => sum + report.numPassedTests, 0);
+const failed = reports.reduce((sum, report) => sum + report.numTotalTests, 0) - passed;
+console.log(`${passed} passed, ${failed} failed`);
+process.exitCode = failed === 0 ? 0 : 1;
