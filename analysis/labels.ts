@@ -24,7 +24,7 @@ export interface ItemColumns {
 
 type Columns = Map<string, string[]>;
 
-const USUAL_LABELS = ["label", "subject", "class"];
+export const USUAL_LABELS: string[] = ["label", "subject", "class"];
 
 /** A side table's columns hide the matrix's own. Ids that are paths also give a column `folder`. */
 export async function readItemColumns(matrix: Matrix, options: LabelOptions): Promise<ItemColumns> {

@@ -97,7 +97,9 @@ function scoreColumn(table: TableStream): number {
   }
   const used = usedColumns(table);
   const hasFractions = (column: number): boolean =>
-    table.sample.some(({ cells }) => !Number.isInteger(parseNumber(cells[column], table.decimalComma) ?? 0));
+    table.sample.some(
+      ({ cells }) => !Number.isInteger(parseNumber(cells[column], table.decimalComma, table.grouped) ?? 0),
+    );
   const fractional = used.filter(hasFractions);
   if (fractional.length > 1) {
     throw inputError(`${table.path} has several columns that could be the scores`, 'Name one "score" in a header.');
@@ -111,7 +113,10 @@ function infinityIn(text: string): number | undefined {
 
 function scoreIn(table: TableStream, { cells, line }: Row, column: number): number {
   const text = cells[column];
-  const value = parseNumber(text, table.decimalComma) ?? infinityIn(text) ?? (isMissing(text) ? Number.NaN : undefined);
+  const value =
+    parseNumber(text, table.decimalComma, table.grouped) ??
+    infinityIn(text) ??
+    (isMissing(text) ? Number.NaN : undefined);
   if (value === undefined) throw lineError(table.path, line, `${quote(text)} is not a score`);
   return value;
 }

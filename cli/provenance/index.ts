@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { formatCount } from "../../common/units.js";
 import { formatLineage, LINEAGE_FORMATS, type LineageFormat, lineage, record } from "../../index.js";
 import { answer, repeated } from "../command.js";
+import { addReproduceCommands } from "./reproduce.js";
 
 export function addProvenanceCommands(program: Command): void {
   answer<{ format: LineageFormat; down?: boolean }>(
@@ -16,6 +17,8 @@ export function addProvenanceCommands(program: Command): void {
       return { json: format === "ro-crate" ? JSON.parse(text) : graph, text };
     },
   );
+
+  addReproduceCommands(program);
 
   answer<{ input?: string[]; output?: string[]; code?: string[]; note?: string; json?: boolean }>(
     program

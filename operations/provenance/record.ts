@@ -55,7 +55,8 @@ export async function record(workspace: Workspace, options: RecordOptions): Prom
   for (const path of options.code ?? []) inputs.push(await keepCode(workspace, path));
 
   const step = await beginStep(workspace, { operation: "record", parameters: { command, note }, inputs });
-  const ended = command.length > 0 ? await runCommand(command, options) : { exitStatus: 0, output: undefined };
+  const ended =
+    command.length > 0 ? await runCommand(workspace, command, options) : { exitStatus: 0, output: undefined };
   const missing = declared.filter((path) => !existsSync(path));
   const exitStatus = ended.exitStatus || Number(missing.length > 0);
   const outputs: Artifact[] = [];
@@ -91,11 +92,13 @@ async function keepCode(workspace: Workspace, path: string): Promise<Artifact> {
 }
 
 async function runCommand(
+  workspace: Workspace,
   [program, ...words]: string[],
   { onOutput, signal }: RecordOptions,
 ): Promise<{ exitStatus: number; output: string }> {
   const { execa } = await import("execa");
-  const child = execa(program, words, { stdin: "inherit", buffer: false, reject: false, cancelSignal: signal });
+  const env = { PAIRGRID_HOME: workspace.home, PAIRGRID_DATABASE_URL: workspace.databaseUrl };
+  const child = execa(program, words, { env, stdin: "inherit", buffer: false, reject: false, cancelSignal: signal });
   let tail = Buffer.alloc(0);
   for (const stream of ["stdout", "stderr"] as const) {
     child[stream].on("data", (chunk: Buffer) => {

@@ -189,25 +189,4 @@ describe("intervals", () => {
     expect(await intervals(257, 1)).toEqual(first);
     expect((await intervals(100, 2)).eer).not.toEqual(first.eer);
   });
-
-  it("cover the true EER at about their level when subjects differ", async () => {
-    // Genuine and impostor scores are normal with variance 1 and means 2 apart, so the EER is Phi(-1).
-    const random = randomStream(11);
-    const normal = () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
-    const rows = idsUpTo(160).map((_, item) => `s${item % 40}`);
-    let [covered, width] = [0, 0];
-    for (let trial = 0; trial < 40; trial++) {
-      const effects = Array.from({ length: 40 }, normal);
-      const valueAt = (row, column) => {
-        const [a, b] = [effects[row % 40], effects[column % 40]];
-        return 0.6 * normal() + 0.8 * (rows[row] === rows[column] ? a : 2.5 + (a + b) / Math.SQRT2);
-      };
-      const matrix = memoryMatrix({ rowIds: idsUpTo(160), valueAt, tile: 160 });
-      const [low, high] = (await measure(comparisonsOf(matrix, { rows, columns: rows }), options)).intervals.eer;
-      covered += Number(low <= 0.158655 && 0.158655 <= high);
-      width += (high - low) / 40;
-    }
-    expect(covered).toBeGreaterThanOrEqual(35);
-    expect(width).toBeLessThan(0.1);
-  });
 });

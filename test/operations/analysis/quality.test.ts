@@ -1,0 +1,79 @@
+import { existsSync, readFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, it } from "vitest";
+import { fuse, heatMap, lineage, openMatrix, quality, run, suspects } from "../../../index.js";
+import { createTestWorkspace } from "../../support/catalog.js";
+
+let test;
+beforeAll(async () => {
+  test = await createTestWorkspace();
+  const a = test.write("points.csv", "id,label,site,x\na,p,n,0\nb,p,n,1\nc,q,n,10\nd,q,s,12\ne,p,s,13\nf,,s,50\n");
+  const using = test.write(
+    "f.mjs",
+    "export function compare([a], [b]) { if (a + b === 10) throw new Error('no'); return a + b === 12 ? null : -Math.abs(a - b); }",
+  );
+  await run(test.workspace, { a, using: "manhattan", name: "near" });
+  await run(test.workspace, { a, using, name: "holes", score: "similarity", symmetric: true });
+  await run(test.workspace, { a, using: "manhattan", name: "top", topK: 1 });
+});
+afterAll(() => test.remove());
+
+it("counts and shows what it leaves out", async () => {
+  const [near, holes] = await test.json(["quality", "near", "holes"]);
+  expect(near).toMatchObject({
+    name: "near",
+    group: null,
+    genuine: 4,
+    impostor: 6,
+    excluded: 5,
+    rankOne: { hits: 3, probes: 5 },
+  });
+  expect(holes).toMatchObject({ genuine: 4, impostor: 4, excluded: 7, cells: { empty: 2, failed: 2 } });
+  const { stdout } = await test.pairgrid(["quality", "holes"]);
+  expect(stdout).toContain(
+    "2 pairs without a value; 1 unlabelled item (5 pairs). The matrix has 2 empty and 2 failed cells.",
+  );
+});
+
+it("writes a report with a lineage, also when a matrix supports few figures", async () => {
+  const out = test.path("paper", "figures");
+  const results = await quality(test.workspace, { matrices: ["near", "top"], by: "site", out });
+  expect(results.map(({ name, group }) => `${name} ${group}`).join()).toBe(
+    "near null,near n,near s,top null,top n,top s",
+  );
+  for (const name of ["roc", "det", "cmc", "histogram-near", "heat-map-near", "heat-map-top"]) {
+    for (const extension of ["svg", "png", "csv"]) expect(existsSync(`${out}/${name}.${extension}`)).toBe(true);
+  }
+  expect(readFileSync(`${out}/quality.csv`, "utf8")).toContain("near,,rank_one,0.6,");
+  const graph = await lineage(test.workspace, { name: out });
+  expect(graph.steps.map(({ operation }) => operation)).toEqual(["run", "run", "quality"]);
+  expect(readFileSync(`${out}/report.html`, "utf8")).toContain(graph.nodes.find(({ name }) => name === "near").sha256);
+});
+
+it("stores a fusion, and keeps its name for it", async () => {
+  const options = { matrices: ["near", "holes"], name: "both", normalise: "none", weights: [1, 3] };
+  const fused = await fuse(test.workspace, options);
+  expect(fused).toMatchObject({ score: "similarity", cells: { value: 32, empty: 4 } });
+  expect(await (await openMatrix(test.workspace, "both")).cell(4, 1)).toEqual({ state: "value", value: -12 });
+  expect(await fuse(test.workspace, options)).toEqual(fused);
+  await expect(fuse(test.workspace, { ...options, weights: [1, 1] })).rejects.toThrow("in use");
+  await expect(fuse(test.workspace, { matrices: ["near", "top"] })).rejects.toThrow("kept only some");
+});
+
+it("lists suspects, and gives heat maps", async () => {
+  expect((await suspects(test.workspace, { matrix: "near" }))[0]).toMatchObject({
+    id: "e",
+    likelierLabel: "q",
+    margin: 10.5,
+  });
+  expect([...(await heatMap(test.workspace, { matrix: "near", rows: [0, 1], width: 3, height: 3 })).values]).toEqual([
+    0.5, 11, 31.5,
+  ]);
+});
+
+it.each([
+  [{}, "nothing to measure"],
+  [{ matrices: ["near"], label: "x" }, 'no column "x"'],
+  [{ matrices: ["near"], fmr: [1] }, "fmr: it must be"],
+  [{ matrices: ["near", "near"] }, "named twice"],
+  [{ genuine: ["g"], impostor: ["i"] }, "which way"],
+])("refuses %j", (options, message) => expect(quality(test.workspace, options)).rejects.toThrow(message));
