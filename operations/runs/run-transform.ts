@@ -57,15 +57,13 @@ export async function runTransform(
   const id = newId();
   const folder = join(workspace.home, "transforms", id);
   const crew = await Crew.start(workspace, transformJob(work.function.spec, blocks, code, pool.wrap), {
-    ...{
-      pool,
-      folder,
-      placement: { workers: work.workers, cores: work.cores },
-      tag: `pairgrid-${id}-1`,
-      pairs: items.length,
-      resultBytes: 0,
-      files: [],
-    },
+    pool,
+    folder,
+    placement: { workers: work.workers, cores: work.cores },
+    tag: `pairgrid-${id}-1`,
+    pairs: items.length,
+    resultBytes: 0,
+    files: [],
     note: (text) => work.onNote?.(text),
     printed: (text) => work.onPrinted?.(text),
     changed() {},

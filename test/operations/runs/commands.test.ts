@@ -87,7 +87,7 @@ test("bad input is refused before anything is made", async () => {
   const a = empty.write("ok.csv", "id,x\na,1\nb,2\n");
   const { bavail, bsize } = statfsSync(empty.folder);
   const many = Math.ceil(Math.sqrt((bavail * bsize) / 2));
-  const cases = [
+  const cases: [object, RegExp][] = [
     [{ a: empty.path("absent.csv") }, /absent\.csv/],
     [{ a: empty.write("files.csv", "file\nok.csv\ngone.png\n") }, /line 3.*gone\.png/],
     [{ a: empty.write("word.csv", "id,x,y\na,1,2\nb,3,oops\nc,5,6\n") }, /line 3.*oops/],
