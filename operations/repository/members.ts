@@ -3,7 +3,7 @@ import { codeOf, inputError, messageOf } from "../../common/errors.js";
 import type { Workspace } from "../workspace.js";
 
 export async function listLabMembers(workspace: Workspace): Promise<LabMember[]> {
-  return workspace.databaseUrl === undefined ? [] : readLabMembers(await workspace.catalog());
+  return workspace.exists ? readLabMembers(await workspace.catalog()) : [];
 }
 
 /** Lets a user of the Postgres server into the catalog, or with no `role` shuts them out. For the catalog's owner. */
@@ -11,10 +11,10 @@ export async function setLabMember(
   workspace: Workspace,
   { user, role }: { user: string; role?: LabMember["role"] },
 ): Promise<LabMember[]> {
-  if (workspace.databaseUrl === undefined) {
+  const catalog = await workspace.catalog();
+  if (catalog.mode === "embedded") {
     throw inputError("the embedded catalog has one user", "Share it through a server, with `pairgrid catalog move`.");
   }
-  const catalog = await workspace.catalog();
   await catalog
     .transaction((transaction) => setLabRole(transaction, user, role))
     .catch((error: unknown) => {

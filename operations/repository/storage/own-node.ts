@@ -9,12 +9,13 @@ import type { Workspace } from "../../workspace.js";
 
 /** The nodes in use. If the workspace has been moved, its own node is looked for where the store now is. */
 export async function currentNodes(workspace: Workspace, catalog: Queryable): Promise<StorageNode[]> {
+  const name = await ownName(workspace);
   return (await readNodes(catalog))
     .filter((node) => node.state !== "retired")
     .map((node) => {
       if (!node.implicit) return node;
       const here = ownFolder(workspace, node.id);
-      const moved = existsSync(here) || (node.name === ownName(workspace) && !existsSync(node.location));
+      const moved = existsSync(here) || (node.name === name && !existsSync(node.location));
       return moved ? { ...node, location: here } : node;
     });
 }
@@ -23,12 +24,13 @@ export async function currentNodes(workspace: Workspace, catalog: Queryable): Pr
 export async function nodesToWriteTo(workspace: Workspace, catalog: Catalog): Promise<StorageNode[]> {
   let nodes = await currentNodes(workspace, catalog);
   if (nodes.some((node) => !node.implicit && node.state === "active")) return nodes;
+  const name = await ownName(workspace);
   const isOwn = (node: StorageNode): boolean =>
-    node.location === ownFolder(workspace, node.id) || node.name === ownName(workspace);
+    node.location === ownFolder(workspace, node.id) || node.name === name;
   if (!nodes.some(isOwn)) {
     const id = newId();
     const location = ownFolder(workspace, id);
-    await insertNode(catalog, { id, name: ownName(workspace), location, site: null, implicit: true, mount: null });
+    await insertNode(catalog, { id, name, location, site: null, implicit: true, mount: null });
     nodes = await currentNodes(workspace, catalog);
   }
   for (const node of nodes.filter(isOwn)) await mkdir(node.location, { recursive: true });
@@ -41,8 +43,7 @@ function ownFolder(workspace: Workspace, id: string): string {
 }
 
 /** A server catalog may have many workspaces. */
-function ownName(workspace: Workspace): string {
-  return workspace.databaseUrl
-    ? `workspace-${contentOf(Buffer.from(workspace.store)).sha256.slice(0, 6)}`
-    : "workspace";
+async function ownName(workspace: Workspace): Promise<string> {
+  if ((await workspace.catalog()).mode === "embedded") return "workspace";
+  return `workspace-${contentOf(Buffer.from(workspace.store)).sha256.slice(0, 6)}`;
 }
