@@ -51,6 +51,12 @@ template <class T> class VectorTile {
 
  private:
   NOINLINE void computePatch() {
+    // The cells' lines arrive from memory while the sums run. A prefetch past the tile's edge is harmless.
+    for (size_t r = 0; !tile_.sieve && r < PATCH_ROWS; r++) {
+      const uintptr_t cells = uintptr_t(tile_.dense) + ((row_ + r) * tile_.columns.count + column_) * sizeof(T);
+      for (size_t at = 0; at <= WIDTH * sizeof(T); at += 64)
+        __builtin_prefetch(reinterpret_cast<void*>(cells + at), 1, 2);
+    }
     Patch<Real> patch;
     switch (tile_.function) {
       case Function::manhattan:
