@@ -45,6 +45,7 @@ interface SshPilot {
   tag: string;
   status: PilotStatus;
   cancelled: boolean;
+  reached?: boolean;
   command?: RunningCommand;
   ended?: Promise<void>;
 }
@@ -55,6 +56,7 @@ export class SshAdapter implements SchedulerAdapter {
   readonly #seats: Seat[];
   readonly #pilots = new Map<string, SshPilot>();
   readonly #hosts = new Map<string, Promise<Staging>>();
+  readonly #closing = new AbortController();
   #port?: number;
 
   constructor(private readonly context: AdapterContext) {
@@ -104,6 +106,7 @@ export class SshAdapter implements SchedulerAdapter {
   }
 
   async close(): Promise<void> {
+    this.#closing.abort();
     await Promise.all([...this.#pilots.values()].map(stop));
     await Promise.allSettled([...this.#hosts.values()].map(async (staging) => (await staging).host.close()));
   }
@@ -116,7 +119,7 @@ export class SshAdapter implements SchedulerAdapter {
     const { pool, folder } = this.context;
     let staging = this.#hosts.get(target);
     if (!staging) {
-      staging = openHost(target, { sshCommand: pool.sshCommand }).then((host) =>
+      staging = openHost(target, { sshCommand: pool.sshCommand, signal: this.#closing.signal }).then((host) =>
         Staging.open(host, pool, folder).catch(async (error: unknown) => {
           await host.close();
           throw error;
@@ -145,6 +148,8 @@ export class SshAdapter implements SchedulerAdapter {
   async #fly(seat: Seat, pilot: SshPilot, request: PilotRequest): Promise<{ failed: boolean; reason: string }> {
     const { job } = pilot.status;
     const staging = await this.#stagingOn(seat.target);
+    if (pilot.cancelled) return { failed: false, reason: "cancelled" };
+    pilot.reached = true;
     seat.hostname ??= (await staging.host.output(["uname", "-n"], { timeoutSeconds: COMMAND_SECONDS })).trim();
     const folder = join(staging.folderOf(request.tag), job);
     await staging.put(request, job, this.#script(request));
@@ -179,6 +184,11 @@ export class SshAdapter implements SchedulerAdapter {
 
 async function stop(pilot: SshPilot): Promise<void> {
   pilot.cancelled = true;
+  // One whose host has not answered yet will see that it is cancelled, and is not worth waiting for.
+  if (!pilot.reached) {
+    if (pilot.status.state === "queued") pilot.status = { ...pilot.status, state: "ended", reason: "cancelled" };
+    return;
+  }
   pilot.command?.stdin.end();
   await Promise.race([pilot.ended, sleep((LEAVE_SECONDS + 5) * 1000, undefined, { ref: false })]);
   pilot.command?.abandon();

@@ -1,5 +1,7 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { afterAll, beforeAll, expect, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, vi } from "vitest";
+import { status as statusOf } from "../../operations/runs/status.js";
+import { Workspace } from "../../operations/workspace.js";
 import { dataPath } from "../support/data.js";
 import { createSandbox } from "../support/sandbox.js";
 
@@ -19,16 +21,17 @@ export function compare(a, b) {
 
 /** The 400 faces against each other, by a function that is not symmetric, in a workspace of their own. */
 export function useFaces() {
-  const box = createSandbox({ PAIRGRID_CATALOG_LINGER: "5" });
+  const box = createSandbox({ PAIRGRID_CATALOG_LINGER: "60" });
   const masters = [];
   const job = [dataPath("orl-faces", "metadata.csv"), "--using", "./f.mjs", "--fresh"];
   box.write("f.mjs", FUNCTION(box.path("brake")));
   beforeAll(() => box.json(["run", ...job, "--name", "local", "--out", "local.npy"]));
-  afterAll(async () => {
+  afterEach(async () => {
     for (const master of masters) master.kill("SIGINT");
-    await Promise.all(masters);
-    box.remove();
+    await Promise.all(masters.splice(0));
+    box.write("pairgrid.toml", "");
   });
+  afterAll(() => box.remove());
 
   /** Starts a run under the brake. */
   function start(name, ...options) {
@@ -37,7 +40,8 @@ export function useFaces() {
       masters.push(box.pairgrid([...args, "--json"]));
       return masters.at(-1);
     };
-    const status = () => box.json(["status", name]);
+    // Through the library: starting the command four times a second would starve the run.
+    const status = () => statusOf(new Workspace(box.home, { pools: new Map(), sections: new Map() }), name);
     const run = {
       master: launch(["run", ...job, "--name", name, "--out", `${name}.npy`, ...options]),
       status,
@@ -63,7 +67,7 @@ export function useFaces() {
       async killMaster() {
         process.kill((await status()).master.pid, "SIGKILL");
         await run.master;
-        const after = await status();
+        const after = await box.json(["status", name]);
         expect(after.state).toBe("interrupted");
         expect(after.cells.value).toBeGreaterThan(0);
         expect(after.cells.pending).toBeGreaterThan(0);

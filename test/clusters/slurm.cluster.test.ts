@@ -42,7 +42,6 @@ describeWithData("on Slurm", () => {
     await run.finish();
     expect(await queue()).toBe("");
     expect(readdirSync(bed("unshared"))).toEqual([]);
-    box.write("pairgrid.toml", "");
   });
 
   it("a master job hands over when it is warned, and can be cancelled, queued or running", async () => {
@@ -58,8 +57,8 @@ describeWithData("on Slurm", () => {
 
     box.write("pairgrid.toml", '[pools.slurm]\nmaster = { memory = "512M", extra = "--begin=now+1hour" }');
     expect((await box.json(["resume", "job", "--master-job"])).state).toBe("running");
-    expect(await run.status()).toMatchObject({ state: "running", master: null });
-    await box.json(["cancel", "job"]);
+    expect(await box.json(["status", "job"])).toMatchObject({ state: "running", master: null });
+    expect((await box.json(["cancel", "job"])).state).toBe("cancelled");
     expect(await queue()).toBe("");
 
     box.write("pairgrid.toml", "");

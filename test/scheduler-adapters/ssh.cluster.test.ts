@@ -50,6 +50,19 @@ it("a host that refuses is named, and rests while another works", async () => {
   await vi.waitUntil(() => pilots.length === 1, PATIENTLY);
 });
 
+it("a host that never answers does not hold up the end", async () => {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  const { adapter, tag, submit } = await rig(pool({ hosts: `node1:${server.address().port}` }));
+  await submit();
+  const [socket] = await once(server, "connection");
+  const hungUp = once(socket.resume(), "close");
+  await adapter.cancel(tag);
+  expect(await adapter.poll(tag)).toMatchObject([{ state: "ended", reason: "cancelled" }]);
+  await Promise.all([adapter.close(), hungUp]);
+});
+
 it("a host to avoid gets no new pilot while another works", async () => {
   const { adapter, tag, submit, submitAvoiding, arrival } = await rig(pool());
   const [first] = await submit(2);
