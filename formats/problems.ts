@@ -1,4 +1,5 @@
 import { codeOf, inputError, messageOf, PairgridError } from "../common/errors.js";
+import { formatNumber } from "../common/units.js";
 
 /** A user's text, fit for one line of a message. */
 export function quote(text: string): string {
@@ -8,7 +9,7 @@ export function quote(text: string): string {
 /** The first few of many names. */
 export function listSome(names: readonly string[], most = 8): string {
   const shown = names.slice(0, most).map(quote).join(", ");
-  return names.length > most ? `${shown} and ${(names.length - most).toLocaleString("en-US")} more` : shown;
+  return names.length > most ? `${shown} and ${formatNumber(names.length - most)} more` : shown;
 }
 
 export function lineError(path: string, line: number, problem: string, advice?: string): PairgridError {
@@ -16,11 +17,11 @@ export function lineError(path: string, line: number, problem: string, advice?: 
 }
 
 export function moreLikeIt(count: number): string {
-  return count > 1 ? ` (${(count - 1).toLocaleString("en-US")} more like it)` : "";
+  return count > 1 ? ` (${formatNumber(count - 1)} more like it)` : "";
 }
 
 export function limitError(where: string, what: string, limit: number, advice?: string): PairgridError {
-  return inputError(`${where}: ${what} is over the limit of ${limit.toLocaleString("en-US")}`, advice);
+  return inputError(`${where}: ${what} is over the limit of ${formatNumber(limit)}`, advice);
 }
 
 const REASONS: Record<string, string> = {

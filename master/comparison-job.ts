@@ -1,4 +1,5 @@
 import { failure } from "../common/errors.js";
+import { hasNaN } from "../functions/builtin/addon.js";
 import type { SparseOutcome } from "../functions/evaluator.js";
 import { filterTile } from "../functions/filter-tile.js";
 import { viewOf } from "../protocol/channel.js";
@@ -117,7 +118,8 @@ function parseTile({ shape, dtype, filter }: TileRules, area: Area, message: Res
   if (!filter) {
     const reverse = shape === "paired" ? viewOf<Values>(valuesOf(dtype), frames[2]) : undefined;
     check(message.encoding === "dense" && values.length === area.done && (reverse ?? values).length === area.done);
-    return { encoding: "dense", area, values, reverse, failures, reused: false } satisfies DenseTile;
+    const filled = failures.length === 0 && !reverse && !hasNaN(values);
+    return { encoding: "dense", area, values, reverse, filled, failures, reused: false } satisfies DenseTile;
   }
   const [rows, columns] = [viewOf(Uint32Array, frames[2]), viewOf(Uint32Array, frames[3])];
   check(message.blank && rows.length === values.length && columns.length === values.length);

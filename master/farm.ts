@@ -96,11 +96,11 @@ export class Farm<Result> {
 
   static async start<Result>(job: Job<Result>, options: FarmOptions): Promise<Farm<Result>> {
     const { adapter, pool } = options;
-    const switchboard = await Switchboard.open({ host: adapter.listen, ports: pool.ports });
+    const switchboard = await Switchboard.open({ host: adapter.listen, ports: pool.ports }, pool.adapter === "local");
     try {
-      const { masterKey, workerKeys, port } = switchboard;
+      const { masterKey, workerKeys, port, parcels } = switchboard;
       const { ports, memoryBytes } = pool;
-      const reach = { addresses: await adapter.expose(port), masterKey, ...workerKeys };
+      const reach = { addresses: await adapter.expose(port), masterKey, parcels, ...workerKeys };
       const ticket = {
         ...reach,
         relay: pool.adapter !== "local",

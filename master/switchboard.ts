@@ -1,7 +1,9 @@
+import { rm } from "node:fs/promises";
 import { curveKeyPair } from "zeromq";
 import type { Segment } from "../protocol/block.js";
 import { decode, encode, Outbox } from "../protocol/channel.js";
 import { type ToMaster, type ToWorker, toMaster } from "../protocol/messages.js";
+import { isParcel, makeParcelFolder, unwrap } from "../protocol/parcels.js";
 import { answerRead } from "../protocol/serve-block.js";
 import { type KeyPair, type Listener, type ListenOptions, listen } from "../protocol/sockets.js";
 
@@ -20,17 +22,17 @@ export class Switchboard {
     private readonly listener: Listener,
     readonly masterKey: string,
     readonly workerKeys: KeyPair,
+    readonly parcels: string | undefined,
   ) {
     this.#outbox = new Outbox(listener.socket);
   }
 
-  static async open(where: Pick<ListenOptions, "host" | "ports">): Promise<Switchboard> {
+  /** `local`: the workers are on this host, and may hand in large messages as parcels. */
+  static async open(where: Pick<ListenOptions, "host" | "ports">, local: boolean): Promise<Switchboard> {
     const [master, worker] = [curveKeyPair(), curveKeyPair()];
-    return new Switchboard(
-      await listen({ ...where, secretKey: master.secretKey, allowedKey: worker.publicKey }),
-      master.publicKey,
-      worker,
-    );
+    const listener = await listen({ ...where, secretKey: master.secretKey, allowedKey: worker.publicKey });
+    const parcels = local ? await makeParcelFolder().catch(() => undefined) : undefined;
+    return new Switchboard(listener, master.publicKey, worker, parcels);
   }
 
   get port(): number {
@@ -42,7 +44,8 @@ export class Switchboard {
     for await (const [route, ...parts] of this.listener.socket) {
       const sender = route.toString("latin1");
       if (this.#cutOff.has(sender)) continue;
-      const received = decode(toMaster, parts);
+      const frames = this.parcels && isParcel(parts) ? await unwrap(this.parcels, parts).catch(() => []) : parts;
+      const received = decode(toMaster, frames);
       if (!received) {
         this.#cutOff.add(sender);
         handlers.malformed(sender);
@@ -65,5 +68,6 @@ export class Switchboard {
   async close(): Promise<void> {
     await this.#outbox.flushed();
     this.listener.close();
+    if (this.parcels) await rm(this.parcels, { recursive: true, force: true, maxRetries: 3 });
   }
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { messageOf } from "../common/errors.js";
 import { ticketSchema } from "../protocol/ticket.js";
 import { readAllocation } from "./allocation.js";
@@ -14,11 +14,15 @@ async function main(): Promise<void> {
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP", "SIGUSR1", "SIGUSR2"]) process.on(signal, () => worker.leave());
   const { deadline, parentPid } = allocation;
   const margin = Math.min(DEADLINE_MARGIN.seconds, (deadline - Date.now() / 1000) * DEADLINE_MARGIN.share);
+  const orphaned = (): boolean => parentPid !== undefined && process.ppid !== parentPid;
   setInterval(() => {
     if (Date.now() / 1000 > deadline - margin) worker.leave();
-    if (parentPid !== undefined && process.ppid !== parentPid) worker.stop();
+    if (orphaned()) worker.stop();
   }, 100);
-  await worker.run();
+  await worker.run().finally(() => {
+    // A master that was killed could not remove its folder for parcels.
+    if (orphaned() && ticket.parcels) rmSync(ticket.parcels, { recursive: true, force: true });
+  });
 }
 
 main().then(

@@ -16,6 +16,7 @@ import {
   toWorker,
   type Work,
 } from "../protocol/messages.js";
+import { wrap } from "../protocol/parcels.js";
 import { dial } from "../protocol/sockets.js";
 import type { Ticket } from "../protocol/ticket.js";
 import type { Allocation } from "./allocation.js";
@@ -237,6 +238,8 @@ export class Worker {
   /** What the function has printed goes first, so that the log is whole when the last result arrives. */
   #send(message: ToMaster, frames?: ArrayBufferView[]): void {
     for (const text of this.#printout.take()) this.#link?.outbox.post(encode({ type: "log", text }));
-    this.#link?.outbox.post(encode(message, frames));
+    const { parcels } = this.ticket;
+    const parts = encode(message, frames);
+    this.#link?.outbox.post(parcels && frames ? wrap(parcels, parts) : parts);
   }
 }

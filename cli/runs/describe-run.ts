@@ -1,4 +1,4 @@
-import { formatCount, formatSeconds } from "../../common/units.js";
+import { formatCount, formatNumber, formatSeconds } from "../../common/units.js";
 import type { FailureGroup, RunResult, RunStatus } from "../../index.js";
 import type { Answer, Context } from "../command.js";
 import { describeProgress } from "./progress.js";
@@ -20,20 +20,19 @@ export function runAnswer({ note }: Context, result: RunResult): Answer {
 
 export function describeRun(status: RunStatus): string[] {
   const { name, state, rows, columns, cells, pairs, evictions, kernel, elapsedSeconds } = status;
-  const number = (count: number): string => count.toLocaleString("en-US");
   const kinds = (["empty", "failed", "pending"] as const)
     .filter((kind) => cells[kind] > 0)
-    .map((kind) => `${number(cells[kind])} ${kind}`);
+    .map((kind) => `${formatNumber(cells[kind])} ${kind}`);
   const work = [
     `${formatCount(pairs.computed, "pair")} computed`,
-    pairs.reused > 0 && `${number(pairs.reused)} reused`,
+    pairs.reused > 0 && `${formatNumber(pairs.reused)} reused`,
     evictions > 0 && formatCount(evictions, "eviction"),
     kernel && `kernel ${kernel}`,
     elapsedSeconds > 0 && formatSeconds(elapsedSeconds),
   ];
   return [
     `${name}: ${state === "running" ? `running, ${describeProgress(status)}` : state}`,
-    `  ${number(rows)} x ${number(columns)}: ${[formatCount(cells.value, "value"), ...kinds].join(", ")}`,
+    `  ${formatNumber(rows)} x ${formatNumber(columns)}: ${[formatCount(cells.value, "value"), ...kinds].join(", ")}`,
     `  ${work.filter(Boolean).join(", ")}`,
   ];
 }

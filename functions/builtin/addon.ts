@@ -36,6 +36,7 @@ export interface NativeKernels {
   ): Omit<SparseOutcome, "encoding">;
   sketch(job: { letters: Uint8Array; k: number; sketch: BigUint64Array }): void;
   probe(job: { probe: number; rounds: number }): number;
+  hasNaN(job: { values: Values; float64: boolean }): 0 | 1;
 }
 
 interface Addon {
@@ -80,4 +81,12 @@ export function nativeKernel(): KernelChoice {
     throw inputError(`PAIRGRID_KERNEL is ${forced}, but this host can run only ${available.join(", ")}`, problem);
   }
   return { kernel, arithmetic: kernelsOf(kernel)?.fused ? "fused" : "plain", ...(problem && !forced && { problem }) };
+}
+
+/** In JavaScript this takes longer than a bit kernel takes to make the values. */
+export function hasNaN(values: Values): boolean {
+  const kernels = kernelsOf("portable");
+  return kernels
+    ? kernels.hasNaN({ values, float64: values instanceof Float64Array }) === 1
+    : values.includes(Number.NaN);
 }

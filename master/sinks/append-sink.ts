@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { recycle } from "../../protocol/parcels.js";
 import { PartitionWriter, partitionName } from "../../store/matrix/partition-writer.js";
 import type { EncodedRecord, RecordEntry } from "../../store/matrix/record.js";
 import { Tally } from "../../store/matrix/tally.js";
@@ -54,6 +55,7 @@ export class AppendSink implements Sink {
         const writer = await this.#writer();
         const batch = this.#queue.splice(0, 512);
         const added = await writer.append(batch.map(({ record }) => record));
+        for (const { record } of batch) record.parts.forEach(recycle);
         this.#unsynced.added.push(...added);
         this.#unsynced.removed.push(...batch.flatMap(({ replaces }) => replaces ?? []));
         this.#count(-added.reduce((sum, { length }) => sum + length, 0));

@@ -27,7 +27,7 @@ export interface SinkOptions {
 export interface Sink {
   /** What is committed. */
   readonly tally: Tally;
-  /** `replaces` is an earlier record of the same area. */
+  /** The sink takes the tile's memory over. `replaces` is an earlier record of the same area. */
   accept(tile: Tile, replaces?: RecordEntry): void;
   /** Of a top-k: the values that cells must match to enter these rows' lists. */
   bounds?: (first: number, count: number) => Values;

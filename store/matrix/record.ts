@@ -1,4 +1,4 @@
-import { crc32 } from "node:zlib";
+import { crc32 } from "@node-rs/crc32";
 import type { Area } from "./geometry.js";
 
 /** The framing of a partition: a run of records, each a header and a payload. docs/formats.md gives the layout. */

@@ -31,6 +31,8 @@ export interface DenseTile extends TileBase {
   values: Values;
   /** In a `paired` matrix, the mirror cell of each. */
   reverse?: Values;
+  /** Known to have a value in every cell, which saves counting. */
+  filled?: boolean;
 }
 
 /** Cells by stored places. In a `paired` matrix they may lie in the area's mirror image. */
@@ -56,6 +58,7 @@ export function roundTo(dtype: Dtype, value: number): number {
 /** How many cells of the full matrix the tile leaves without a value. */
 export function countBlank(tile: Tile, shape: Shape): number {
   if (tile.encoding === "sparse") return tile.blank;
+  if (tile.filled) return 0;
   const { area, values, reverse } = tile;
   let blank = 0;
   for (let i = 0; i < area.rows; i++) {

@@ -155,6 +155,23 @@ napi_value probe(napi_env env, napi_callback_info info) {
   return newNumber(env, job.kernels->probe(Probe(job["probe"].integer()), size_t(job["rounds"].number())));
 }
 
+// Whole groups of a fixed size, which compilers turn into vector code.
+template <class T> bool holdsNaN(Value array) {
+  size_t count = 0, at = 0;
+  const T* values = array.array<T>(&count);
+  int found = 0;
+  for (; at + 64 <= count; at += 64) {
+    for (size_t i = 0; i < 64; i++) found |= values[at + i] != values[at + i];
+  }
+  for (; at < count; at++) found |= values[at] != values[at];
+  return found;
+}
+
+napi_value hasNaN(napi_env env, napi_callback_info info) {
+  const Call job(env, info);
+  return newNumber(env, job["float64"].flag() ? holdsNaN<double>(job["values"]) : holdsNaN<float>(job["values"]));
+}
+
 void offerKernels(Value exports, const char* name, const Kernels& kernels) {
   const Value set = newObject(exports.env);
   const auto add = [&](const char* key, napi_callback callback) {
@@ -166,6 +183,7 @@ void offerKernels(Value exports, const char* name, const Kernels& kernels) {
   add("sparse", sparse);
   add("sketch", sketch);
   add("probe", probe);
+  add("hasNaN", hasNaN);
   napi_value fused = nullptr;
   napi_get_boolean(set.env, kernels.fused, &fused);
   set.set("fused", fused);

@@ -1,0 +1,90 @@
+import { closeSync, existsSync, openSync, rmSync, writevSync } from "node:fs";
+import { mkdtemp, open, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { z } from "zod";
+import { newId } from "../common/ids.js";
+import { MAX_FRAME_BYTES } from "./messages.js";
+
+/**
+ * Between processes of one host, a large message travels as a file in a private folder, and only its name goes through
+ * the socket. Encrypting a dense tile and decrypting it again would cost as much as computing it.
+ */
+const LEAST_BYTES = 64 << 10;
+/** Holds the largest dense float32 tile and its header. */
+const POOLED_BYTES = (4 << 20) + 4096;
+
+const label = z.object({
+  name: z.string().regex(/^[a-z0-9]+$/),
+  sizes: z.array(z.int().min(0).max(MAX_FRAME_BYTES)).max(8),
+});
+
+const spare: ArrayBufferLike[] = [];
+const lent = new WeakSet<ArrayBufferLike>();
+
+export function makeParcelFolder(): Promise<string> {
+  return mkdtemp(join(existsSync("/dev/shm") ? "/dev/shm" : tmpdir(), "pairgrid-"));
+}
+
+/** What to send for these frames: an empty frame and a parcel's label or, if that cannot help, the frames themselves. */
+export function wrap(folder: string, frames: Uint8Array[]): Uint8Array[] {
+  const sizes = frames.map(({ length }) => length);
+  if (Math.max(...sizes) < LEAST_BYTES || sizes.length > 8) return frames;
+  const name = newId();
+  const path = join(folder, name);
+  try {
+    const file = openSync(path, "wx", 0o600);
+    try {
+      const written = writevSync(
+        file,
+        frames.flatMap((frame) => [frame, new Uint8Array(padded(frame.length) - frame.length)]),
+      );
+      if (written === lengthOf(sizes)) return [new Uint8Array(), Buffer.from(JSON.stringify({ name, sizes }))];
+    } finally {
+      closeSync(file);
+    }
+  } catch {
+    // Shared memory can be small. The socket always works.
+  }
+  rmSync(path, { force: true });
+  return frames;
+}
+
+export function isParcel(frames: Buffer[]): boolean {
+  return frames.length === 2 && frames[0].length === 0;
+}
+
+/** The frames that a parcel holds, each on a multiple of 8 bytes. Rejects if there is no such parcel. */
+export async function unwrap(folder: string, [, text]: Buffer[]): Promise<Buffer[]> {
+  const { name, sizes } = label.parse(JSON.parse(text.toString()));
+  const length = lengthOf(sizes);
+  const file = await open(join(folder, name), "r");
+  try {
+    const bytes = allocate(length);
+    if ((await file.read(bytes, 0, length, 0)).bytesRead !== length) throw new RangeError("a parcel is cut short");
+    return sizes.map((size, index) => bytes.subarray(lengthOf(sizes.slice(0, index))).subarray(0, size));
+  } finally {
+    await Promise.all([file.close(), rm(join(folder, name), { force: true })]);
+  }
+}
+
+/** Lets a later parcel use this memory, if it came from one. Nothing may read it afterwards. */
+export function recycle({ buffer }: Uint8Array): void {
+  if (lent.delete(buffer)) spare.push(buffer);
+}
+
+/** Fresh memory costs a page fault for every 4 kB, and a collection soon after. */
+function allocate(length: number): Buffer {
+  if (length > POOLED_BYTES || length < POOLED_BYTES / 4) return Buffer.allocUnsafeSlow(length);
+  const buffer = spare.pop() ?? new ArrayBuffer(POOLED_BYTES);
+  lent.add(buffer);
+  return Buffer.from(buffer, 0, length);
+}
+
+function padded(size: number): number {
+  return Math.ceil(size / 8) * 8;
+}
+
+function lengthOf(sizes: number[]): number {
+  return sizes.reduce((sum, size) => sum + padded(size), 0);
+}

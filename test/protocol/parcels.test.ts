@@ -1,0 +1,27 @@
+import { readdirSync, rmSync } from "node:fs";
+import { expect, test } from "vitest";
+import { isParcel, makeParcelFolder, recycle, unwrap, wrap } from "../../protocol/parcels.js";
+
+test("large frames travel as a file that is gone once read, and small ones as they are", async () => {
+  const folder = await makeParcelFolder();
+  for (const fill of [1, 2]) {
+    const frames = [Buffer.from("odd"), Buffer.alloc(0), Buffer.alloc((2 << 20) + fill, fill)];
+    const sent = wrap(folder, frames);
+    expect(isParcel(sent)).toBe(true);
+    const received = await unwrap(folder, sent);
+    expect(received.map((frame, index) => [frame.equals(frames[index]), frame.byteOffset % 8])).toEqual(
+      frames.map(() => [true, 0]),
+    );
+    recycle(received[2]);
+  }
+  expect(readdirSync(folder)).toEqual([]);
+  const small = [Buffer.from("{}"), Buffer.alloc(100)];
+  expect(wrap(folder, small)).toBe(small);
+  await expect(unwrap(folder, [Buffer.alloc(0), Buffer.from('{"name":"../x","sizes":[1]}')])).rejects.toThrow(
+    /pattern/,
+  );
+
+  rmSync(folder, { recursive: true });
+  const large = [Buffer.alloc(1 << 20)];
+  expect(wrap(folder, large)).toBe(large);
+});
