@@ -63,13 +63,14 @@ export async function readItemColumns(matrix: Matrix, options: LabelOptions): Pr
   return { labelColumn, labels: { rows: texts.rows.map(present), columns: texts.columns.map(present) }, column };
 }
 
-/** Two labels that differ only in letter case, which is more often a slip than two subjects. */
+/** Two labels that differ only in letter case, width or a final dot, which is more often a slip than two subjects. */
 export function lookalikeLabels({ rows, columns }: AxisTexts): [string, string] | undefined {
   const spellings = new Map<string, string>();
   for (const label of new Set([...rows, ...columns])) {
-    const other = spellings.get(label.toLowerCase());
+    const plain = label.normalize("NFKC").toLowerCase().replace(/\p{Cc}|\.$/gu, "");
+    const other = spellings.get(plain);
     if (other !== undefined) return [other, label];
-    spellings.set(label.toLowerCase(), label);
+    spellings.set(plain, label);
   }
   return undefined;
 }

@@ -104,7 +104,11 @@ function scoreColumn(table: TableStream): number {
   if (fractional.length > 1) {
     throw inputError(`${table.path} has several columns that could be the scores`, 'Name one "score" in a header.');
   }
-  return fractional[0] ?? used.at(-1) ?? 0;
+  const column = fractional[0] ?? used.at(-1) ?? 0;
+  if (used.length > 1 && column === headed(table, TRUTH_HEADING)) {
+    throw inputError(`${table.path} has no column of scores`, 'Name one "score" in the header.');
+  }
+  return column;
 }
 
 function infinityIn(text: string): number | undefined {

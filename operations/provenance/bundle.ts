@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { hash } from "node:crypto";
 import { inputError, messageOf } from "../../common/errors.js";
+import { readHead } from "../../formats/chunks.js";
 import { writeAtomically } from "../../formats/export/write-atomically.js";
 import { readError } from "../../formats/problems.js";
 import type { Workspace } from "../workspace.js";
@@ -50,8 +51,9 @@ export async function bundle(workspace: Workspace, { name, out, signal }: Bundle
 
 /** Undefined if the file does not claim to be a bundle. */
 export async function readBundle(path: string): Promise<Recipe | undefined> {
+  if (!(await readHead(path, 16)).includes("{")) return undefined;
   const bytes = await readFile(path).catch((error: unknown) => Promise.reject(readError(path, error)));
-  if (!bytes.subarray(0, 200).includes(`"${BUNDLE_FORMAT}"`)) return undefined;
+  if (!bytes.includes(`"${BUNDLE_FORMAT}"`)) return undefined;
   const damaged = (why: string): Error =>
     inputError(`the bundle ${path} is damaged: ${why}`, "Get it again from its maker.");
   let document: { version?: unknown };

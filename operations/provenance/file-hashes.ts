@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { readdir, stat } from "node:fs/promises";
+import { access, constants, readdir, stat } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import type { Artifact } from "../../catalog/provenance/steps.js";
 import { inputError } from "../../common/errors.js";
@@ -15,18 +15,22 @@ export type HashedFile = FoundFile & { sha256: string };
 
 const NOT_DATA = new Set([".pairgrid", ".git", "node_modules"]);
 
-/** Every file at or below `path`, by absolute path. Links are followed, except back into a folder that holds them. */
-export async function listFiles(path: string, ancestors: string[] = []): Promise<FoundFile[]> {
+/**
+ * Every file at or below `path`, by absolute path. Links are followed, except back into a folder that holds them.
+ * `readableOnly` passes over what the user may not read.
+ */
+export async function listFiles(path: string, readableOnly = false, ancestors: string[] = []): Promise<FoundFile[]> {
   const info = await stat(path).catch((error: unknown) => {
     if (ancestors.length === 0) throw readError(path, error);
   });
+  if (readableOnly && (await access(path, constants.R_OK).catch(() => true))) return [];
   if (info?.isFile()) return [{ path: resolve(path), size: info.size }];
   const identity = `${info?.dev}:${info?.ino}`;
   if (!info?.isDirectory() || ancestors.includes(identity)) return [];
   const names = await readdir(path).catch((error: unknown) => Promise.reject(readError(path, error)));
   const files: FoundFile[][] = [];
   for (const name of names.filter((each) => !NOT_DATA.has(each)).sort()) {
-    files.push(await listFiles(join(path, name), [...ancestors, identity]));
+    files.push(await listFiles(join(path, name), readableOnly, [...ancestors, identity]));
   }
   return files.flat();
 }

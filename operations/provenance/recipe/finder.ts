@@ -41,7 +41,7 @@ export class Finder {
   /** Adds files that a repeated step has just written, which go before any others. */
   async add(paths: string[]): Promise<void> {
     const files = [];
-    for (const path of paths) if (existsSync(path)) files.push(await listFiles(path));
+    for (const path of paths) if (existsSync(path)) files.push(await listFiles(path, true));
     for (const file of await withHashes(files.flat(), this.signal)) {
       this.#files.set(file.path, file);
       this.#byHash.set(file.sha256, file.path);

@@ -75,6 +75,7 @@ describe("score files as people save them", () => {
   it.each([
     ["0.5\n0.6\noops\n0.9\n", /line 3: "oops" is not a score/],
     ["0,5\n0,9\n", /decimal comma/],
+    ["probe,genuine\np,1\np,0\n", /no column of scores/],
     ["0.5 0.6\n0.7 0.8\n", /several columns/],
   ])("are refused when unclear: %j", async (text, message) => {
     await expect(assess({ genuine: write("genuine.txt", text), impostor })).rejects.toThrow(message);
