@@ -67,7 +67,10 @@ export async function readItemColumns(matrix: Matrix, options: LabelOptions): Pr
 export function lookalikeLabels({ rows, columns }: AxisTexts): [string, string] | undefined {
   const spellings = new Map<string, string>();
   for (const label of new Set([...rows, ...columns])) {
-    const plain = label.normalize("NFKC").toLowerCase().replace(/\p{Cc}|\.$/gu, "");
+    const plain = label
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/\p{Cc}|\.$/gu, "");
     const other = spellings.get(plain);
     if (other !== undefined) return [other, label];
     spellings.set(plain, label);

@@ -2,7 +2,7 @@ import { hostname, userInfo } from "node:os";
 import type { Environment, GitState } from "../../catalog/provenance/steps.js";
 import { VERSION } from "../version.js";
 
-const GIT_TIMEOUT_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 export function currentEnvironment(): Environment {
   return {
@@ -19,12 +19,23 @@ export function currentEnvironment(): Environment {
 export async function gitState(folder: string): Promise<GitState | undefined> {
   const { execa } = await import("execa");
   // Without optional locks, `status` cannot get in the way of the user's own git commands.
-  const git = execa({ cwd: folder, reject: false, timeout: GIT_TIMEOUT_MS, env: { GIT_OPTIONAL_LOCKS: "0" } });
+  const git = execa({ cwd: folder, reject: false, timeout: TIMEOUT_MS, env: { GIT_OPTIONAL_LOCKS: "0" } });
   const head = await git("git", ["rev-parse", "HEAD", "HEAD^{tree}"]);
   if (head.failed) return undefined;
   const [commit, tree] = head.stdout.split("\n");
   const status = await git("git", ["status", "--porcelain", "--untracked-files=no"]);
   return { commit, tree, clean: !status.failed && status.stdout === "" };
+}
+
+/** The interpreter with its version on this host, if it has one here. */
+export async function withVersion(interpreter: string): Promise<string> {
+  const { execa } = await import("execa");
+  const { failed, stdout } = await execa(interpreter, ["--version"], {
+    reject: false,
+    timeout: TIMEOUT_MS,
+    stdin: "ignore",
+  });
+  return failed || stdout === "" ? interpreter : `${interpreter} (${stdout.split("\n")[0]})`;
 }
 
 function userName(): string {

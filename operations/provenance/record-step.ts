@@ -10,7 +10,7 @@ import {
 } from "../../catalog/provenance/steps.js";
 import { newId } from "../../common/ids.js";
 import type { Workspace } from "../workspace.js";
-import { currentEnvironment, gitState } from "./environment.js";
+import { currentEnvironment, gitState, withVersion } from "./environment.js";
 import { fileArtifact } from "./file-hashes.js";
 
 export type { Artifact, StepOutcome };
@@ -50,7 +50,16 @@ export async function beginStep(workspace: Workspace, start: StepStart, startedA
     async finish(outcome) {
       const finishedAt = new Date();
       await gitStored;
-      await finishStep(catalog, id, { ...outcome, output: outcome.output?.slice(-CONSOLE_LIMIT) }, finishedAt);
+      // Under a wrapper, the name means another program than it does here.
+      const isWrapped = "wrap" in start.parameters && start.parameters.wrap !== undefined;
+      const interpreter =
+        outcome.interpreter && !isWrapped ? await withVersion(outcome.interpreter) : outcome.interpreter;
+      await finishStep(
+        catalog,
+        id,
+        { ...outcome, interpreter, output: outcome.output?.slice(-CONSOLE_LIMIT) },
+        finishedAt,
+      );
     },
   };
 }

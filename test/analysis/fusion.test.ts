@@ -6,7 +6,7 @@ const table = (name, rowIds, cells, options = {}) =>
   memoryMatrix({
     name,
     rowIds,
-    valueAt: (row, column) => cells[[rowIds[row], rowIds[column]].sort().join("")] ?? 99,
+    valueAt: (row, column) => cells[[rowIds[row], rowIds[column]].sort((a, b) => a.localeCompare(b)).join("")] ?? 99,
     ...options,
   });
 const distances = table("d", ["a", "b", "c"], { ab: 1, ac: 2, bc: 3 });

@@ -3,8 +3,9 @@ import { readItemColumns } from "../../analysis/labels.js";
 import { createSandbox } from "../support/sandbox.js";
 import { memoryMatrix } from "./memory-matrix.js";
 
-const { write, remove } = createSandbox();
-afterAll(remove);
+const sandbox = createSandbox();
+const write = (name, text) => sandbox.write(name, text);
+afterAll(sandbox.remove);
 
 const files = memoryMatrix({
   rowIds: ["x/1.png", "x/2.png", "y/1.png"],

@@ -1,35 +1,9 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { execa } from "execa";
-import { packagePath } from "../../../common/paths.js";
-import { exportMatrix, heatMap, openWorkspace, type QualityResult, run, type Workspace } from "../../../index.js";
-
-export interface QualityBenchOptions {
-  /** A Python with NumPy and scikit-learn. */
-  python?: string;
-  items?: number;
-  /** By default, one for every ten items. */
-  subjects?: number;
-  using?: string;
-  /** Also time `roc_curve`, which needs about 35 bytes of memory per pair. */
-  baseline?: boolean;
-}
-
-interface Timing {
-  seconds: number;
-  cpuSeconds: number;
-}
-
-/** Of the whole `pairgrid quality` command, with its intervals and ranks, and with the catalog already running. */
-export interface QualityFigures extends Timing {
-  /** Of the command's process. */
-  peakBytes: number;
-  auc: number | null;
-  sampledHeatMapSeconds: number;
-  /** Of the call alone, with the scores and labels already in memory. */
-  rocCurve?: Timing & { auc: number };
-}
+import { readFile, writeFile } from "node:fs/promises";
+import { formatBytes, formatCount } from "../../../common/units.js";
+import { heatMap, type QualityResult } from "../../../index.js";
+import type { Bench } from "../bench.js";
+import { type BenchCase, seconds, timesAsFast } from "../case.js";
+import { python } from "../peers.js";
 
 /** Noisy copies of each subject's vector, in random order, so that genuine and impostor scores overlap. */
 const MAKE_ITEMS = `
@@ -46,51 +20,78 @@ from sklearn.metrics import auc, roc_curve
 labels = np.loadtxt("labels.csv", int, skiprows=1)
 genuine = np.concatenate([labels[row + 1:] == label for row, label in enumerate(labels)])
 scores = -np.load("scores.npy")
-wall, cpu = time.perf_counter(), time.process_time()
+start = time.perf_counter()
 fmr, tmr, _ = roc_curve(genuine, scores)
-print(json.dumps({"seconds": time.perf_counter() - wall, "cpuSeconds": time.process_time() - cpu, "auc": auc(fmr, tmr)}))`;
+print(json.dumps({"seconds": time.perf_counter() - start, "auc": auc(fmr, tmr)}))`;
 
-const PRINT_USAGE =
-  'data:text/javascript,process.on("exit", () => console.error(JSON.stringify(process.resourceUsage())))';
+const NOTE_PEAK = `process.on("exit", () => require("fs").writeFileSync("peak", String(1024 * process.resourceUsage().maxRSS)));`;
 
-/** 60,000 items need 7.2 GB in the temporary folder. */
-export async function measureQuality(options: QualityBenchOptions = {}): Promise<QualityFigures> {
-  const { python = "python3", items = 10_000, subjects = items / 10, using = "euclidean", baseline = true } = options;
-  const cwd = await mkdtemp(join(tmpdir(), "pairgrid-bench-"));
-  const workspace = await openWorkspace({ home: join(cwd, ".pairgrid"), databaseUrl: "" });
-  try {
-    await execa(python, ["-c", MAKE_ITEMS, String(items), String(subjects)], { cwd });
-    await run(workspace, { a: join(cwd, "items.npy"), using, name: "scores" });
-    const figures = await timeQuality(workspace, cwd);
-    if (!baseline) return figures;
-    await exportMatrix(workspace, "scores", { out: join(cwd, "scores.npy"), format: "condensed" });
-    const rocCurve = JSON.parse((await execa(python, ["-c", ROC_CURVE], { cwd })).stdout);
-    if (!(Math.abs(rocCurve.auc - Number(figures.auc)) < 1e-9)) {
-      throw new Error(`the AUC is ${figures.auc}, and scikit-learn's ${rocCurve.auc}`);
-    }
-    return { ...figures, rocCurve };
-  } finally {
-    await workspace.close();
-    await rm(cwd, { recursive: true, force: true, maxRetries: 5 });
-  }
-}
+export const cases: BenchCase[] = [
+  {
+    name: "quality",
+    summary: "quality on 10,000 items, against scikit-learn's roc_curve",
+    order: 210,
+    async run(bench) {
+      const items = bench.scaled(10_000, 100);
+      const peerPython = await python("sklearn");
+      const ours = await timeQuality(bench, items);
+      await bench.pairgrid(["export", "scores", "--out", "scores.npy", "--format", "condensed"]);
+      const peer: { seconds: number; auc: number } = JSON.parse(
+        (await bench.time(peerPython, ["-c", ROC_CURVE])).stdout,
+      );
+      if (!(Math.abs(peer.auc - Number(ours.auc)) < 1e-9))
+        throw new Error(`the AUC is ${ours.auc}, and scikit-learn's ${peer.auc}`);
+      bench.report({
+        work: `quality, ${formatCount(items, "item")}`,
+        ours: seconds(ours.seconds),
+        peer: `scikit-learn's roc_curve: ${seconds(peer.seconds)}`,
+        ...timesAsFast(peer.seconds / ours.seconds, 5),
+        method:
+          "The whole quality command, with ranks and intervals, against the roc_curve call alone on scores that are " +
+          "already in memory. Ten items a subject; the two AUCs agree to 1e-9.",
+      });
+    },
+  },
+  {
+    name: "quality-large",
+    summary: "the memory of quality on 60,000 items, and their heat map (needs 7.2 GB of disk)",
+    order: 211,
+    onlyWhenNamed: true,
+    async run(bench) {
+      const items = bench.scaled(60_000, 100);
+      const ours = await timeQuality(bench, items);
+      bench.report({
+        work: `quality, ${formatCount(items, "item")}`,
+        ours: `${formatBytes(ours.peakBytes)} in ${seconds(ours.seconds)}`,
+        target: "< 1 GB",
+        met: ours.peakBytes < 1e9,
+        method: "The peak resident memory of the quality command. The catalog is another process.",
+      });
+      const start = performance.now();
+      await heatMap(await bench.workspace(), { matrix: "scores", width: 512, height: 512, sample: true });
+      const taken = (performance.now() - start) / 1000;
+      bench.report({
+        work: `sampled heat map, ${formatCount(items, "item")}`,
+        ours: seconds(taken),
+        target: "< 1 s",
+        met: taken < 1,
+      });
+    },
+  },
+];
 
-async function timeQuality(workspace: Workspace, cwd: string): Promise<QualityFigures> {
-  const command = [packagePath("dist", "pairgrid.main.js"), "quality", "scores", "--labels", "labels.csv", "--json"];
-  const env = { PAIRGRID_HOME: workspace.home, PAIRGRID_DATABASE_URL: "" };
-  const { stdout, stderr, durationMs } = await execa(process.execPath, ["--import", PRINT_USAGE, ...command], {
-    cwd,
-    env,
-  });
-  const usage: NodeJS.ResourceUsage = JSON.parse(stderr.split("\n").at(-1) ?? "");
-  const [{ auc }]: QualityResult[] = JSON.parse(stdout);
-  const start = performance.now();
-  await heatMap(workspace, { matrix: "scores", width: 512, height: 512, sample: true });
+async function timeQuality(
+  bench: Bench,
+  items: number,
+): Promise<{ seconds: number; peakBytes: number; auc: number | null }> {
+  await bench.time(await python("numpy"), ["-c", MAKE_ITEMS, String(items), String(Math.ceil(items / 10))]);
+  await bench.pairgrid(["run", "items.npy", "--using", "euclidean", "--name", "scores"]);
+  await writeFile(bench.path("note-peak.cjs"), NOTE_PEAK);
+  const env = { NODE_OPTIONS: "--require ./note-peak.cjs" };
+  const timed = await bench.pairgrid<QualityResult[]>(["quality", "scores", "--labels", "labels.csv"], { env });
   return {
-    seconds: durationMs / 1000,
-    cpuSeconds: (usage.userCPUTime + usage.systemCPUTime) / 1e6,
-    peakBytes: usage.maxRSS * 1024,
-    auc,
-    sampledHeatMapSeconds: (performance.now() - start) / 1000,
+    seconds: timed.seconds,
+    peakBytes: Number(await readFile(bench.path("peak"), "utf8")),
+    auc: timed.json[0].auc,
   };
 }

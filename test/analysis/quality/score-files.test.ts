@@ -51,8 +51,9 @@ describeWithData("the reference score files", () => {
 });
 
 describe("score files as people save them", () => {
-  const { write, remove } = createSandbox();
-  afterAll(remove);
+  const sandbox = createSandbox();
+  const write = (name, text) => sandbox.write(name, text);
+  afterAll(sandbox.remove);
   const impostor = write("impostor.txt", "0.25\n0.75\n");
   const expected = { genuine: 2, impostor: 2, auc: 0.75 };
 

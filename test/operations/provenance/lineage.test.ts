@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { formatLineage, lineage, record } from "../../../index.js";
+import { beginStep } from "../../../operations/provenance/record-step.js";
 import { createTestWorkspace } from "../../support/catalog.js";
 
 let test;
@@ -62,6 +63,16 @@ it("exports an RO-Crate whose links all lead somewhere", async () => {
     "record",
     "run",
   ]);
+});
+
+it("records an interpreter's version", async () => {
+  const step = await beginStep(test.workspace, { operation: "record", parameters: {}, inputs: [] });
+  await step.finish({
+    exitStatus: 0,
+    interpreter: "python3",
+    outputs: [{ role: "output", name: "gone", sha256: sha256("") }],
+  });
+  expect((await lineage(test.workspace, { name: "gone" })).steps[0].interpreter).toMatch(/^python3 \(Python 3\.\d+/);
 });
 
 it("passes on a command's failure, and claims no output for it", async () => {
