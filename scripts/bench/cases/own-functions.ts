@@ -1,0 +1,88 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { packagePath } from "../../../common/paths.js";
+import { sequence } from "../../../store/matrix/stored-order.js";
+import { checkAgreement, wholeRows } from "../answers.js";
+import type { Bench } from "../bench.js";
+import { type BenchCase, figure, seconds, shareOf, timesAsFast } from "../case.js";
+import { writeFiles, writeProteins } from "../data.js";
+import { consume, timeRun } from "../ours.js";
+import { program } from "../peers.js";
+import { scaledFrom, timePeer } from "../python-peer.js";
+
+const WORKLOADS = packagePath("scripts", "bench", "peers", "workloads.py");
+const CALL_SECONDS = 0.005;
+
+export const cases: BenchCase[] = [
+  { name: "python", summary: "a trivial Python function", order: 41, run: trivialPython },
+  { name: "exec", summary: "a process per pair", order: 42, run: exec },
+  { name: "busy", summary: "how busy a 5 ms function keeps the cores", order: 43, run: busy },
+];
+
+async function busy(bench: Bench): Promise<void> {
+  const { cores } = bench.machine;
+  const count = Math.ceil(Math.sqrt((60 * bench.scale * cores) / CALL_SECONDS));
+  await writeProteins(bench.path("items.fasta"), count);
+  const ours = await timeRun(bench, [
+    "items.fasta",
+    "--using",
+    `${WORKLOADS}:spin`,
+    "--param",
+    `seconds=${CALL_SECONDS}`,
+  ]);
+  const ideal = (count ** 2 * CALL_SECONDS) / cores;
+  bench.report({
+    work: `a 5 ms Python function, ${figure(count ** 2)} calls`,
+    ours: seconds(ours.seconds),
+    peer: `the calls alone: ${seconds(ideal)}`,
+    ...shareOf(ideal / ours.seconds, 0.95),
+    method: "Each call burns 5 ms of CPU time. The share is the calls' time over that of all cores, start-up included.",
+  });
+}
+
+async function trivialPython(bench: Bench): Promise<void> {
+  const [count, python] = [bench.scaled(8000, 50), await program("python3")];
+  await writeProteins(bench.path("items.fasta"), count);
+  const ours = await timeRun(bench, ["items.fasta", "--using", `${WORKLOADS}:trivial`, "--python", python]);
+  const peer = await timePeer(bench, python, "pool_map.py", ["items.fasta"]);
+  const theirs = new Float64Array(new Uint8Array((await readFile(bench.path("peer.bin"))).subarray(-8 * count)).buffer);
+  checkAgreement("the last row", await consume(bench, ours, (matrix) => wholeRows(matrix, [count - 1])), theirs);
+  bench.report({
+    work: `a trivial Python function, ${figure(count ** 2)} calls`,
+    ours: seconds(ours.seconds),
+    peer: peer.text,
+    ...timesAsFast(peer.seconds / ours.seconds, 1),
+    method:
+      "The difference of two strings' lengths, on the same interpreter, saved as float64. The pool's processes inherit the items and return packed rows.",
+  });
+}
+
+async function exec(bench: Bench): Promise<void> {
+  const count = bench.scaled(150, 10);
+  const paths = await writeFiles(bench.path("items"), count, ".txt", (item) => "x".repeat(item + 1));
+  const env = { LC_ALL: "C" };
+  const ours = await timeRun(bench, ["items", "--using", "exec:wc -c {a} {b}", "--extract", "(\\d+) total"], { env });
+  const values = Array.from(await consume(bench, ours, (matrix) => wholeRows(matrix, sequence(count))));
+  const pairs = paths.flatMap((a) => paths.map((b) => `${a}\0${b}\0`));
+  const peers = [
+    { name: "`xargs -P`", command: "xargs", debian: "findutils", calls: pairs.length, target: 0.9 },
+    { name: "GNU parallel", command: "parallel", debian: "parallel", calls: Math.ceil(pairs.length / 12), target: 3 },
+  ];
+  for (const { name, command, debian, calls, target } of peers) {
+    await writeFile(bench.path("pairs"), pairs.slice(0, calls).join(""));
+    const script = '"$1" -0 -n 2 -P "$2" wc -c < pairs >> "$3" && sync "$3"';
+    const args = [await program(command, debian), String(bench.machine.cores), `${command}.txt`];
+    const timed = await bench.time("sh", ["-c", script, "sh", ...args], { env });
+    const totals = (await readFile(bench.path(`${command}.txt`), "utf8")).matchAll(/(\d+) total/g);
+    const theirs = Float64Array.from(totals, ([, total]) => Number(total));
+    checkAgreement("the sorted answers", Float64Array.from(values.slice(0, calls)).sort(), theirs.sort());
+    const share = calls / pairs.length;
+    bench.report({
+      work: `\`exec:\`, ${figure(pairs.length)} processes`,
+      ours: seconds(ours.seconds),
+      peer: `${name}: ${seconds(timed.seconds / share)}${scaledFrom(share)}`,
+      ...timesAsFast(timed.seconds / share / ours.seconds, target),
+      method:
+        "`wc -c` on each pair of small files. The peers are handed the list of pairs, and append the output to one file.",
+    });
+  }
+}

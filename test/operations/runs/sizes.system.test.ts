@@ -1,0 +1,101 @@
+import { rmSync, statSync } from "node:fs";
+import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { EXPORT_FORMATS, openMatrix, openWorkspace } from "../../../index.js";
+import { hammingRow, keptIn, nearest, readNpy, wholeRows } from "../../../scripts/bench/answers.js";
+import { writeBits } from "../../../scripts/bench/data.js";
+import { watchPeakMemory } from "../../../scripts/bench/peak-memory.js";
+import { createSandbox } from "../../support/sandbox.js";
+
+const BITS = 64;
+
+let box;
+let workspace;
+beforeEach(async () => {
+  box = createSandbox();
+  workspace = await openWorkspace({ home: box.home, databaseUrl: "" });
+  await workspace.catalog();
+});
+afterEach(async () => {
+  await workspace.close();
+  box.remove();
+});
+
+/** The first and last rows, and those that hold the cells numbered 2³¹ and 2³², with their neighbours. */
+function edgeRows(count) {
+  const rows = [0, count - 1, ...[2 ** 31, 2 ** 32].map((cell) => Math.floor(cell / count))];
+  return [...new Set(rows.flatMap((row) => [row - 1, row, row + 1]))].filter((row) => row >= 0 && row < count);
+}
+
+async function hamming(name, count, args, use) {
+  const { cells, pairs } = await box.json(["run", "items.npy", "--using", "hamming", "--name", name, ...args]);
+  expect(cells).toEqual({ total: count ** 2, value: count ** 2, empty: 0, failed: 0, pending: 0 });
+  expect(pairs.computed).toBe((count * (count + 1)) / 2);
+  const matrix = await openMatrix(workspace, name);
+  await use(matrix).finally(() => matrix.close());
+}
+
+// 46,341² is the first square past 2³¹, and 65,536² is 2³².
+describe("cells past 2³¹ and 2³²", () => {
+  test.each([46_341, 65_536, 65_537])("%i items, filtered", async (count) => {
+    const items = await writeBits(box.path("items.npy"), count, BITS);
+    const rows = edgeRows(count);
+    const distances = rows.map((row) => hammingRow(items, BITS / 8, row));
+
+    await hamming("nearest", count, ["--top-k", "3"], async (matrix) => {
+      expect(await keptIn(matrix, rows)).toEqual(rows.map((row, n) => nearest(distances[n], row, 3)));
+    });
+    await hamming("close", count, ["--threshold", "17"], async (matrix) => {
+      const values = Array.from(await wholeRows(matrix, rows));
+      const expected = rows.flatMap((row, n) =>
+        Array.from(distances[n], (value, column) => (value <= 17 && column !== row ? value : Number.NaN)),
+      );
+      expect(expected.filter((value) => value === 17).length).toBeGreaterThan(0);
+      expect(values.findIndex((value, cell) => !Object.is(value, expected[cell]))).toBe(-1);
+    });
+  });
+
+  test("65,537 items, dense, in the store and in an export", async () => {
+    const count = 65_537;
+    const items = await writeBits(box.path("items.npy"), count, BITS);
+    await hamming("dense", count, ["--out", "dense.npy"], async (matrix) => {
+      expect(Math.floor(statSync(box.path("dense.npy")).size / 4 / count)).toBe(count);
+      for (const row of edgeRows(count)) {
+        const expected = Array.from(hammingRow(items, BITS / 8, row));
+        expect(Array.from(await wholeRows(matrix, [row]))).toEqual(expected);
+        expect(await readNpy(box.path("dense.npy"), row * count, count)).toEqual(expected);
+        expect(await matrix.cell(row, count - 1)).toEqual({ state: "value", value: expected[count - 1] });
+      }
+    });
+  });
+});
+
+test("ten times the items costs at most ten times the memory, in a run and in every export", async () => {
+  async function peakOf(args) {
+    const command = box.pairgrid(args);
+    const stop = watchPeakMemory(command.pid, 50);
+    const { exitCode, stderr } = await command;
+    const peak = stop();
+    expect(exitCode, stderr).toBe(0);
+    return peak;
+  }
+  async function peaksOf(count) {
+    const name = `m${count}`;
+    await writeBits(box.path("items.npy"), count, BITS);
+    const run = ["run", "items.npy", "--using", "hamming", "--dtype", "float64", "--fresh", "--name", name];
+    const peaks = { run: await peakOf(run) };
+    for (const format of EXPORT_FORMATS) {
+      peaks[format] = await peakOf(["export", name, "--out", "exported", "--format", format]);
+      rmSync(box.path("exported"), { recursive: true });
+    }
+    return peaks;
+  }
+
+  const count = 800;
+  const [small, large] = [await peaksOf(count), await peaksOf(10 * count)];
+  console.log(small, large);
+  for (const step of Object.keys(small)) {
+    expect.soft(large[step], step).toBeLessThanOrEqual(10 * small[step]);
+    // Node's own memory is most of the smaller figure, and ten times that would hide a matrix that was held whole.
+    expect.soft(large[step] - small[step], step).toBeLessThan(8 * (10 * count) ** 2);
+  }
+});
