@@ -1,5 +1,6 @@
 import type { Queryable } from "../catalog.js";
 import { columnsOf } from "./columns-of.js";
+import { insertNew } from "./insert-new.js";
 
 /** Whatever keeps an object: a batch, a set, a matrix, a bin of telemetry. */
 export interface Owner {
@@ -91,11 +92,8 @@ export async function setReplicaStates(catalog: Queryable, replicas: ReplicaRow[
 
 /** Needs the lock for adding. The objects need not exist yet. */
 export async function addReferences(transaction: Queryable, owner: Owner, hashes: string[]): Promise<void> {
-  await transaction.query("INSERT INTO object_references SELECT unnest($1::text[]), $2, $3 ON CONFLICT DO NOTHING", [
-    hashes.toSorted(),
-    owner.kind,
-    owner.id,
-  ]);
+  const sql = "INSERT INTO object_references SELECT unnest($1::text[]), $2, $3";
+  await insertNew(transaction, sql, [hashes.toSorted(), owner.kind, owner.id], hashes.length);
 }
 
 /**

@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import type { Queryable } from "../catalog.js";
 import { columnsOf } from "./columns-of.js";
+import { insertNew } from "./insert-new.js";
 
 /** The process that is doing some work, and whether its time has run out. */
 export interface Holder {
@@ -37,11 +38,8 @@ export async function finishWrite(
     [write.id],
   );
   if (live.length === 0) return "void";
-  const [{ added }] = await transaction.query<{ added: number }>(
-    `WITH added AS (INSERT INTO replicas SELECT unnest($1::text[]), $2, $3 ON CONFLICT DO NOTHING RETURNING 1)
-     SELECT count(*) AS added FROM added`,
-    [hashes.toSorted(), write.nodeId, write.id],
-  );
+  const sql = "INSERT INTO replicas SELECT unnest($1::text[]), $2, $3";
+  const added = await insertNew(transaction, sql, [hashes.toSorted(), write.nodeId, write.id], hashes.length);
   await (added === hashes.length ? forgetWrite(transaction, write.id) : giveUpWrite(transaction, write.id));
   return added === hashes.length ? "finished" : "spares";
 }
@@ -51,10 +49,8 @@ export async function insertObjects(
   transaction: Queryable,
   objects: { sha256: string; size: number }[],
 ): Promise<void> {
-  await transaction.query(
-    "INSERT INTO objects SELECT * FROM unnest($1::text[], $2::bigint[]) ORDER BY 1 ON CONFLICT DO NOTHING",
-    columnsOf(objects, "sha256", "size"),
-  );
+  const sql = "INSERT INTO objects SELECT * FROM unnest($1::text[], $2::bigint[]) f (sha256) ORDER BY sha256 COLLATE \"C\"";
+  await insertNew(transaction, sql, columnsOf(objects, "sha256", "size"), objects.length);
 }
 
 export async function giveUpWrite(catalog: Queryable, id: string): Promise<void> {

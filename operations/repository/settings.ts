@@ -11,7 +11,7 @@ const schema = z.strictObject({
   health_check: quantity.default("3s"),
   skip_failed: quantity.default("5m"),
   patience: quantity.default("30s"),
-  slowest_rate: quantity.default("1M"),
+  slowest_rate: quantity.default("256K"),
   ssh_command: z.string().min(1).optional(),
 });
 

@@ -5,6 +5,7 @@ import { type HeldContent, onThread } from "./content.js";
 import { replicaFile, writeFolder } from "./layout.js";
 import { describeFault, hashFiles } from "./local-files.js";
 import { type Expected, NodeStore, type Verdict } from "./node-store.js";
+import { syncFileSystem } from "./sync-file-system.js";
 
 /** With more files than this, one sync of the file system beats one for each. */
 const SYNC_EACH = 16;
@@ -30,7 +31,7 @@ export class FolderStore extends NodeStore {
     const sync = files.length <= SYNC_EACH;
     await onThread("writeFiles", { files, sync }, signal);
     if (sync) await syncFolder(`${this.folder}/${writeFolder(writeId)}`);
-    else await this.host.output(["sync", "-f", "--", this.folder], { signal });
+    else await syncFileSystem(this.folder);
   }
 
   protected override async makeSubfolder(folder: string): Promise<void> {

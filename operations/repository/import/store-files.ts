@@ -11,7 +11,7 @@ import { writeObjects } from "../storage/write-objects.js";
 import type { Draft } from "./draft.js";
 
 /** Enough that reading, writing and syncing overlap. */
-const LOTS_AT_ONCE = 3;
+const LOTS_AT_ONCE = 6;
 
 export interface StoredFiles {
   /** By row. */

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import * as pairgrid from "../../../index.js";
 import { hasStorageNodes, putObject, releaseObjects } from "../../../operations/repository/objects.js";
 import { createTestWorkspace } from "../../support/catalog.js";
-import { addNodes, CLEAN, column, filesUnder, flipByte, importFiles, overwrite, replicaFiles, sha256 } from "./helpers.js";
+import { addNodes, CLEAN, column, filesUnder, flipByte, importFiles, overwrite, replicaFiles, sha256, writeBatch } from "./helpers.js";
 
 let box;
 let workspace;
@@ -156,6 +156,17 @@ describe("storage", () => {
     expect(await pairgrid.listNodes(workspace)).toMatchObject([{ name: "d", up: true, replicas: 17 }]);
     expect(await audit()).toMatchObject(CLEAN);
   });
+});
+
+it("stores many files once when two collections take them at the same time", async () => {
+  const table = writeBatch(box, "shared", 250);
+  await Promise.all(["left", "right"].map((collection) => pairgrid.importTable(workspace, { collection, table })));
+  expect(filesUnder(box.path("nodes/d/objects"))).toHaveLength(17 + 250);
+  for (const name of ["left", "right"]) {
+    expect(await audit()).toMatchObject({ ...CLEAN, checked: 17 + 250 });
+    await pairgrid.deleteData(workspace, { name, yes: true });
+  }
+  expect(filesUnder(box.path("nodes/d/objects"))).toHaveLength(17);
 });
 
 describe("ingest", () => {
