@@ -8,7 +8,12 @@ const MANY = 200;
  * Runs an INSERT of `rows` rows, leaving out those that are there, and returns how many it added. ON CONFLICT doubles
  * the cost of each row, so for many it is used only once a plain insert has failed.
  */
-export async function insertNew(transaction: Queryable, sql: string, parameters: unknown[], rows: number): Promise<number> {
+export async function insertNew(
+  transaction: Queryable,
+  sql: string,
+  parameters: unknown[],
+  rows: number,
+): Promise<number> {
   if (rows >= MANY) {
     await transaction.query("SAVEPOINT hopeful");
     try {

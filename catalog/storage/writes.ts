@@ -49,7 +49,8 @@ export async function insertObjects(
   transaction: Queryable,
   objects: { sha256: string; size: number }[],
 ): Promise<void> {
-  const sql = "INSERT INTO objects SELECT * FROM unnest($1::text[], $2::bigint[]) f (sha256) ORDER BY sha256 COLLATE \"C\"";
+  const sql =
+    'INSERT INTO objects SELECT * FROM unnest($1::text[], $2::bigint[]) f (sha256) ORDER BY sha256 COLLATE "C"';
   await insertNew(transaction, sql, columnsOf(objects, "sha256", "size"), objects.length);
 }
 

@@ -25,8 +25,7 @@ export async function nodesToWriteTo(workspace: Workspace, catalog: Catalog): Pr
   let nodes = await currentNodes(workspace, catalog);
   if (nodes.some((node) => !node.implicit && node.state === "active")) return nodes;
   const name = await ownName(workspace);
-  const isOwn = (node: StorageNode): boolean =>
-    node.location === ownFolder(workspace, node.id) || node.name === name;
+  const isOwn = (node: StorageNode): boolean => node.location === ownFolder(workspace, node.id) || node.name === name;
   if (!nodes.some(isOwn)) {
     const id = newId();
     const location = ownFolder(workspace, id);

@@ -76,7 +76,14 @@ async function selection(bench: Bench): Promise<void> {
     const wanted = rows.filter((_, n) => n % 20 === 7 && n % 97 >= 50).length;
     const times: number[] = [];
     for (const name of ["first", "second", "third"]) {
-      const timed = await pairgrid("select", name, "--from", "scans", "--where", "sensor = 'camera7' AND quality >= 50");
+      const timed = await pairgrid(
+        "select",
+        name,
+        "--from",
+        "scans",
+        "--where",
+        "sensor = 'camera7' AND quality >= 50",
+      );
       if ((JSON.parse(timed.stdout) as SelectResult).members !== wanted) throw new Error("the selection is wrong");
       times.push(timed.seconds);
     }

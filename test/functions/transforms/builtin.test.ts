@@ -11,9 +11,17 @@ import { createSandbox } from "../../support/sandbox.js";
 const box = createSandbox();
 afterAll(() => box.remove());
 
-const grey = (width, pixels) => ({ width, height: pixels.length / width, channels: 1, pixels: Uint8Array.from(pixels) });
+const grey = (width, pixels) => ({
+  width,
+  height: pixels.length / width,
+  channels: 1,
+  pixels: Uint8Array.from(pixels),
+});
 const specOf = (using, params = {}) => defineBuiltinTransform({ using, params }).definition.spec;
-const pgm = box.write("a.pgm", Buffer.concat([Buffer.from("P5\n4 2\n255\n"), Buffer.from([0, 70, 140, 210, 0, 70, 140, 210])]));
+const pgm = box.write(
+  "a.pgm",
+  Buffer.concat([Buffer.from("P5\n4 2\n255\n"), Buffer.from([0, 70, 140, 210, 0, 70, 140, 210])]),
+);
 
 it.each([
   ["a bright spot", [1, 1, 1, 1, 9, 1, 1, 1, 1], 0],
@@ -30,7 +38,8 @@ it("gives each cell a histogram of unit length that brightness does not change",
   const pixels = Array.from({ length: 400 }, (_, index) => (index * index * 7) % 101);
   const options = { rows: 2, columns: 3, radius: 2, scale: "sqrt" };
   const vector = lbpHistograms(grey(20, pixels), options);
-  for (let cell = 0; cell < 6; cell++) expect(Math.hypot(...vector.slice(cell * BINS, (cell + 1) * BINS))).toBeCloseTo(1, 6);
+  for (let cell = 0; cell < 6; cell++)
+    expect(Math.hypot(...vector.slice(cell * BINS, (cell + 1) * BINS))).toBeCloseTo(1, 6);
   const brighter = pixels.map((value) => 2 * value + 9);
   expect(lbpHistograms(grey(20, brighter), options)).toEqual(vector);
 });

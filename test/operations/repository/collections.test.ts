@@ -22,14 +22,17 @@ describe("import", () => {
     const text = "id;Weight (kg);state;seen\n007;1,5;Ohio;13.01.2024 10:00\n010;;Iowa;01.02.2024 11:30\n";
     expect(await importText(box, "cameras", text)).toMatchObject({ added: 2, created: true });
     expect(await importText(box, "cameras", text)).toMatchObject({ added: 0, existing: 2, batch: null });
-    expect(await rowsOf("SELECT id, weight_kg * 2 AS twice, imported_state, seen, state FROM cameras ORDER BY id")).toEqual([
+    expect(
+      await rowsOf("SELECT id, weight_kg * 2 AS twice, imported_state, seen, state FROM cameras ORDER BY id"),
+    ).toEqual([
       { id: "007", twice: 3, imported_state: "Ohio", seen: "2024-01-13T10:00:00", state: "unvalidated" },
       { id: "010", twice: null, imported_state: "Iowa", seen: "2024-02-01T11:30:00", state: "unvalidated" },
     ]);
   });
 
   it("lists every problem with its line, and imports nothing", async () => {
-    const text = "file,day\nscans/0.txt,01/02/2024\nnone.txt,2024-01-01\nscans/0.txt,2024-01-01\n,2024-01-02\nscans,2024-01-03\n";
+    const text =
+      "file,day\nscans/0.txt,01/02/2024\nnone.txt,2024-01-01\nscans/0.txt,2024-01-01\n,2024-01-02\nscans,2024-01-03\n";
     const error = await importText(box, "bad", text).catch((caught) => caught);
     expect(error.problems.map(({ line, problem }) => `${line} ${problem}`)).toEqual([
       '2 day: "01/02/2024" is ambiguous: it could be 2024-02-01 or 2024-01-02',
@@ -83,7 +86,9 @@ describe("import", () => {
   it("refuses a file that has changed, and takes a new recording under an old name", async () => {
     await importFiles(box, "takes", 1);
     box.write("takes/0.txt", "other bytes");
-    await expect(importText(box, "takes", "file,subject,shot\ntakes/0.txt,s0,1\n")).rejects.toThrow("with other contents");
+    await expect(importText(box, "takes", "file,subject,shot\ntakes/0.txt,s0,1\n")).rejects.toThrow(
+      "with other contents",
+    );
     for (const added of [1, 0]) {
       expect((await importText(box, "takes", "file,subject,shot\ntakes/0.txt,s9,1\n")).added).toBe(added);
     }
@@ -106,10 +111,22 @@ describe("a record's life", () => {
 
   it("goes through validation to enrolment, with ids that are never used again", async () => {
     const { batch } = await importFiles(box, collection, 4);
-    await pairgrid.validateRecords(workspace, { collection, where: "id = 'irises/1.txt'", problem: "blurred", actor: "ann" });
-    expect(await pairgrid.validateRecords(workspace, { collection, actor: "bo" })).toMatchObject({ changed: 3, problemsLeft: 1 });
+    await pairgrid.validateRecords(workspace, {
+      collection,
+      where: "id = 'irises/1.txt'",
+      problem: "blurred",
+      actor: "ann",
+    });
+    expect(await pairgrid.validateRecords(workspace, { collection, actor: "bo" })).toMatchObject({
+      changed: 3,
+      problemsLeft: 1,
+    });
     const patterns = { pattern: "lab{n:4}", subjectPattern: "{subject}d{n}" };
-    expect(await pairgrid.enrollRecords(workspace, { collection, batch, ...patterns })).toEqual({ enrolled: 3, unvalidated: 0, problems: 1 });
+    expect(await pairgrid.enrollRecords(workspace, { collection, batch, ...patterns })).toEqual({
+      enrolled: 3,
+      unvalidated: 0,
+      problems: 1,
+    });
     expect(await column(box, collection, "outside_id")).toEqual(["lab0001", null, "lab0002", "lab0003"]);
     expect(await column(box, collection, "sequence_id")).toEqual(["s0d1", null, "s1d1", "s1d2"]);
     expect((await pairgrid.describeCollection(workspace, { collection })).validators).toEqual([
@@ -137,33 +154,52 @@ describe("a record's life", () => {
     expect((await importFiles(box, collection, 4)).added).toBe(0);
     const { history, replicas } = await pairgrid.describeRecord(workspace, { collection, record });
     expect(history.map(({ action }) => action)).toEqual(["edit", "enroll", "validate"]);
-    expect(history[0]).toMatchObject({ actor: "cy", before: { subject: "s1" }, after: { subject: "s7" }, at: expect.any(Date) });
+    expect(history[0]).toMatchObject({
+      actor: "cy",
+      before: { subject: "s1" },
+      after: { subject: "s7" },
+      at: expect.any(Date),
+    });
     expect(readFileSync(replicas[0].path, "utf8")).toBe("irises/2.txt");
-    const deletions = (await pairgrid.recordHistory(workspace, { collection })).filter(({ action }) => action === "delete");
+    const deletions = (await pairgrid.recordHistory(workspace, { collection })).filter(
+      ({ action }) => action === "delete",
+    );
     expect(deletions.map(({ before }) => before.outside_id)).toEqual(["lab0003"]);
   });
 
   it("has references that audit reports", async () => {
     const { references, healthy } = await pairgrid.audit(workspace);
-    expect(references).toContainEqual({ collection: "scans", column: "subject", target: "subjects", records: 2, values: ["s2"] });
+    expect(references).toContainEqual({
+      collection: "scans",
+      column: "subject",
+      target: "subjects",
+      records: 2,
+      values: ["s2"],
+    });
     expect(healthy).toBe(true);
   });
 });
 
 describe("queries", () => {
   it("join, page, filter and sample", async () => {
-    const joined = await rowsOf("SELECT * FROM scans JOIN subjects s ON s.subject = scans.subject WHERE born < '1989-01-01' ORDER BY shot;");
+    const joined = await rowsOf(
+      "SELECT * FROM scans JOIN subjects s ON s.subject = scans.subject WHERE born < '1989-01-01' ORDER BY shot;",
+    );
     expect(joined.map((row) => [row.id, row.id_2, row.eye_colour])).toEqual([
       ["scans/2.txt", "s1", "brown"],
       ["scans/3.txt", "s1", "brown"],
     ]);
-    const ids = async (options) => (await pairgrid.queryRecords(workspace, { name: "scans", ...options })).rows.map(({ id }) => id[6]).join("");
+    const ids = async (options) =>
+      (await pairgrid.queryRecords(workspace, { name: "scans", ...options })).rows.map(({ id }) => id[6]).join("");
     expect(await ids({ orderBy: "shot", descending: true, offset: 2, limit: 2 })).toBe("14");
     expect(await ids({ filters: [{ column: "subject", operator: "contains", value: "S1" }] })).toBe("23");
     expect(await ids({ filters: [{ column: "subject", operator: "=", value: "\\' OR 'a' = 'a" }] })).toBe("");
     expect(await ids({ seed: 1 })).toBe(await ids({ seed: 1 }));
     expect(await ids({ seed: 1 })).not.toBe(await ids({ seed: 2 }));
-    expect((await pairgrid.queryRecords(workspace, { name: "scans", where: "shot = 1 -- first", limit: 1, count: true })).total).toBe(3);
+    expect(
+      (await pairgrid.queryRecords(workspace, { name: "scans", where: "shot = 1 -- first", limit: 1, count: true }))
+        .total,
+    ).toBe(3);
   });
 
   it.each([
@@ -198,21 +234,37 @@ describe("sets", () => {
   it("leave out problems, remember their query, and stay as they were", async () => {
     await pairgrid.validateRecords(workspace, { collection: "scans", where: "id = 'scans/4.txt'", problem: "dark" });
     const options = { name: "firsts", from: "scans", where: "shot = 1" };
-    expect(await select(options)).toMatchObject({ members: 2, excluded: 1, recipe: { query: "SELECT * FROM scans WHERE (shot = 1)" } });
+    expect(await select(options)).toMatchObject({
+      members: 2,
+      excluded: 1,
+      recipe: { query: "SELECT * FROM scans WHERE (shot = 1)" },
+    });
     await pairgrid.validateRecords(workspace, { collection: "scans" });
     expect((await select(options)).existed).toBe(true);
     expect((await select({ ...options, name: "with-problems", includeProblems: true })).members).toBe(3);
 
-    await pairgrid.editRecords(workspace, { collection: "scans", where: "id = 'scans/2.txt'", values: { subject: "s0" } });
+    await pairgrid.editRecords(workspace, {
+      collection: "scans",
+      where: "id = 'scans/2.txt'",
+      values: { subject: "s0" },
+    });
     await expect(select(options)).rejects.toThrow("in use");
     const { set, extensions } = await openSet(workspace, "firsts", { dtype: "float32", label: "Subject" });
     expect(set.paths.map((path) => readFileSync(path, "utf8"))).toEqual(["scans/0.txt", "scans/2.txt"]);
-    expect([set.ids, set.metadata.Subject, extensions]).toEqual([["scans/0.txt", "scans/2.txt"], ["s0", "s1"], [".txt", ".txt"]]);
+    expect([set.ids, set.metadata.Subject, extensions]).toEqual([
+      ["scans/0.txt", "scans/2.txt"],
+      ["s0", "s1"],
+      [".txt", ".txt"],
+    ]);
     await expect(select({ name: "none", from: "scans", where: "shot = 9" })).rejects.toThrow("no record matches");
   });
 
   it.each([
-    ["joined", "SELECT * FROM subjects JOIN scans USING (subject) WHERE eye_colour = 'blue' ORDER BY shot DESC, file", "1 0 2"],
+    [
+      "joined",
+      "SELECT * FROM subjects JOIN scans USING (subject) WHERE eye_colour = 'blue' ORDER BY shot DESC, file",
+      "1 0 2",
+    ],
     ["both", "SELECT record FROM scans WHERE subject = 's0' INTERSECT SELECT record FROM firsts", "0 2"],
     ["by-file", "SELECT file FROM scans WHERE subject NOT IN (SELECT subject FROM subjects)", "5"],
     ["repeats", "SELECT scans.id FROM scans, generate_series(1, 3) WHERE subject = 's1'", "3"],
@@ -225,7 +277,10 @@ describe("sets", () => {
 
   it("carry joined columns, span collections, and come from other sets", async () => {
     expect(await column(box, "joined", "eye_colour")).toEqual(["blue", "blue", "blue"]);
-    await select({ name: "mixed", sql: "SELECT record FROM scans WHERE subject = 's1' UNION SELECT record FROM raced WHERE subject = 's2'" });
+    await select({
+      name: "mixed",
+      sql: "SELECT record FROM scans WHERE subject = 's1' UNION SELECT record FROM raced WHERE subject = 's2'",
+    });
     expect(await column(box, "mixed", "id")).toEqual(["scans/scans/3.txt", "raced/raced/4.txt"]);
     await select({ name: "narrow", from: "joined", where: "shot = 1" });
     expect(await column(box, "narrow", "id")).toEqual(["scans/0.txt", "scans/2.txt"]);
@@ -246,14 +301,22 @@ describe("sets", () => {
     const write = (out, as) => pairgrid.exportSet(workspace, "firsts", { out: box.path(out), as });
     await write("out", "{subject}/{shot:2}{file_extension}");
     expect(readFileSync(box.path("out/s1/01.txt"), "utf8")).toBe("scans/2.txt");
-    expect((await pairgrid.importTable(workspace, { collection: "again", table: box.path("out/metadata.csv") })).added).toBe(2);
+    expect(
+      (await pairgrid.importTable(workspace, { collection: "again", table: box.path("out/metadata.csv") })).added,
+    ).toBe(2);
     await expect(write("out", "{subject}/x")).rejects.toThrow("exists");
     await expect(write("no", "{shot}.txt")).rejects.toThrow("would both be");
-    for (const as of ["../{subject}", "/{subject}", "a/../../{subject}"]) await expect(write("no", as)).rejects.toThrow("not a file inside");
+    for (const as of ["../{subject}", "/{subject}", "a/../../{subject}"])
+      await expect(write("no", as)).rejects.toThrow("not a file inside");
     await expect(write("no", "{colour}")).rejects.toThrow("no value for {colour}");
     expect(existsSync(box.path("no"))).toBe(false);
     await write("plain");
-    expect(readdirSync(box.path("plain"), { recursive: true }).sort()).toEqual(["metadata.csv", "scans", "scans/0.txt", "scans/2.txt"]);
+    expect(readdirSync(box.path("plain"), { recursive: true }).map(String).sort()).toEqual([
+      "metadata.csv",
+      "scans",
+      "scans/0.txt",
+      "scans/2.txt",
+    ]);
   });
 });
 

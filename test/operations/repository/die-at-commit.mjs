@@ -3,7 +3,7 @@ import pg from "pg";
 
 const [side, nth] = process.env.DIE_AT.split(" ");
 const CHANGE = /\b(INSERT INTO|UPDATE|DELETE FROM) (?!telemetry|ingest_log|audits)/;
-const { query } = pg.Client.prototype;
+const query = Reflect.get(pg.Client.prototype, "query");
 let commits = 0;
 
 pg.Client.prototype.query = async function (request, ...rest) {
@@ -11,7 +11,7 @@ pg.Client.prototype.query = async function (request, ...rest) {
   const fatal = text === "COMMIT" && this.changed && ++commits === Number(nth);
   this.changed = text !== "BEGIN" && (this.changed || CHANGE.test(text));
   if (fatal && side === "before") process.kill(process.pid, "SIGKILL");
-  const result = await query.call(this, request, ...rest);
+  const result = await Promise.resolve(query.call(this, request, ...rest));
   if (fatal) process.kill(process.pid, "SIGKILL");
   return result;
 };

@@ -4,7 +4,17 @@ import { execa } from "execa";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import * as pairgrid from "../../../index.js";
 import { createTestWorkspace } from "../../support/catalog.js";
-import { addNodes, CLEAN, column, filesUnder, flipByte, importFiles, replicaFiles, sha256, writeBatch } from "./helpers.js";
+import {
+  addNodes,
+  CLEAN,
+  column,
+  filesUnder,
+  flipByte,
+  importFiles,
+  replicaFiles,
+  sha256,
+  writeBatch,
+} from "./helpers.js";
 
 let box;
 let workspace;
@@ -37,7 +47,8 @@ async function atEachPhase(sides, fewest, trial) {
 async function readAll(name) {
   if (!(await pairgrid.isSetOrCollection(workspace, name))) return 0;
   const { rows } = await pairgrid.queryRecords(workspace, { name });
-  for (const row of rows) expect(readFileSync(await pairgrid.localObjectPath(workspace, row.sha256), "utf8")).toBe(row.id);
+  for (const row of rows)
+    expect(readFileSync(await pairgrid.localObjectPath(workspace, row.sha256), "utf8")).toBe(row.id);
   return rows.length;
 }
 

@@ -42,7 +42,10 @@ it("members import, validate, select and build on each other's sets", async () =
   await pairgrid.selectSet(cora.workspace, { name: "coras", from: "scans", where: "shot = 1" });
   await pairgrid.selectSet(mia.workspace, { name: "mias", sql: "SELECT * FROM coras JOIN subjects USING (subject)" });
   expect(await column(cora, "mias", "eyes")).toEqual(["blue"]);
-  const using = mia.write("f.mjs", 'import { readFileSync } from "node:fs"; export const transform = (path) => [Number(readFileSync(path, "utf8")[6])];');
+  const using = mia.write(
+    "f.mjs",
+    'import { readFileSync } from "node:fs"; export const transform = (path) => [Number(readFileSync(path, "utf8")[6])];',
+  );
   await mia.json(["transform", "coras", "--using", using, "--name", "numbers"]);
   await cora.json(["run", "numbers", "--using", "euclidean", "--name", "coras-matrix"]);
   await mia.json(["run", "numbers", "--using", "manhattan", "--name", "mias-matrix"]);
@@ -64,7 +67,12 @@ it("only a curator edits, enrolls and deletes", async () => {
     await change(people.cora.workspace);
   }
   const history = await pairgrid.recordHistory(people.mia.workspace, { collection: "scans" });
-  expect([...new Set(history.map(({ action, login }) => `${action} ${login}`))]).toEqual(["delete cora", "enroll cora", "edit cora", "validate mia"]);
+  expect([...new Set(history.map(({ action, login }) => `${action} ${login}`))]).toEqual([
+    "delete cora",
+    "enroll cora",
+    "edit cora",
+    "validate mia",
+  ]);
 });
 
 it.each([

@@ -17,13 +17,22 @@ describeWithData("the faces example", () => {
   it("goes from import to a matrix on three nodes, one over SSH", async () => {
     const box = await createTestWorkspace();
     try {
-      box.write("bin/pairgrid", `#!/bin/sh\nexec '${process.execPath}' '${packagePath("dist", "pairgrid.main.js")}' "$@"\n`, 0o755);
+      box.write(
+        "bin/pairgrid",
+        `#!/bin/sh\nexec '${process.execPath}' '${packagePath("dist", "pairgrid.main.js")}' "$@"\n`,
+        0o755,
+      );
       const env = { ...box.env, PATH: `${box.path("bin")}:${process.env.PATH}` };
       const args = [dataPath("orl-faces"), `ssh://node1${box.path("nodes/three")}`];
       const { stderr } = await execa(packagePath("examples", "repository", "faces.sh"), args, { cwd: box.folder, env });
       expect(stderr).not.toContain("will be done here");
       const [first] = await box.json(["query", "textures", "--where", "subject = 's2' AND shot = 3"]);
-      expect(first).toMatchObject({ id: "s2/3.pgm", outside_id: "orl-0013", sequence_id: "s2d03", file_extension: ".npy" });
+      expect(first).toMatchObject({
+        id: "s2/3.pgm",
+        outside_id: "orl-0013",
+        sequence_id: "s2d03",
+        file_extension: ".npy",
+      });
       const [{ rankOne }] = await box.json(["quality", "by-texture", "--label", "subject"]);
       expect(rankOne.probes).toBe(399);
       expect(rankOne.hits).toBeGreaterThan(380);
@@ -79,21 +88,35 @@ describe("nodes that are all on other hosts", () => {
     expect((await read(stored.sha256)).equals(bytes)).toBe(true);
 
     box.write("counting-ssh", `#!/bin/sh\nssh "$@" | tee -a '${box.path("received")}'\n`, 0o755);
-    const env = { PAIRGRID_CONFIG: box.write("counting.toml", `[repository]\nssh_command = "${box.path("counting-ssh")}"\n`) };
-    expect(JSON.parse((await box.pairgrid(["audit", "--json"], { env })).stdout)).toMatchObject({ ...CLEAN, checked: 7 });
+    const env = {
+      PAIRGRID_CONFIG: box.write("counting.toml", `[repository]\nssh_command = "${box.path("counting-ssh")}"\n`),
+    };
+    expect(JSON.parse((await box.pairgrid(["audit", "--json"], { env })).stdout)).toMatchObject({
+      ...CLEAN,
+      checked: 7,
+    });
     const received = readFileSync(box.path("received"), "utf8");
     expect([received.includes(stored.sha256), received.length < 20_000]).toEqual([true, true]);
   });
 
   it("run a transform where the data is, and fall back where the function fails there", async () => {
-    const using = box.write("where.mjs", "export const transform = (path) => `${path} ${Boolean(process.env.SSH_CONNECTION)}`;");
+    const using = box.write(
+      "where.mjs",
+      "export const transform = (path) => `${path} ${Boolean(process.env.SSH_CONNECTION)}`;",
+    );
     const there = await pairgrid.transformSet(workspace, { set: "scans", using, name: "there" });
     expect(there.places).toEqual({ node1: 3, node2: 3 });
     const [{ sha256: hash }] = await pairgrid.locateRecords(workspace, { name: "there" });
     expect(String(await read(hash))).toMatch(/0\.txt true$/);
 
-    const fussy = box.write("fussy.mjs", 'if (process.env.SSH_CONNECTION) throw new Error("no library");\nexport const transform = () => "x";');
-    expect(await pairgrid.transformSet(workspace, { set: "scans", using: fussy })).toMatchObject({ members: 6, places: { local: 6 } });
+    const fussy = box.write(
+      "fussy.mjs",
+      'if (process.env.SSH_CONNECTION) throw new Error("no library");\nexport const transform = () => "x";',
+    );
+    expect(await pairgrid.transformSet(workspace, { set: "scans", using: fussy })).toMatchObject({
+      members: 6,
+      places: { local: 6 },
+    });
   });
 
   it("pass over a host that never answers", async () => {

@@ -5,7 +5,18 @@ import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import * as pairgrid from "../../../index.js";
 import { hasStorageNodes, putObject, releaseObjects } from "../../../operations/repository/objects.js";
 import { createTestWorkspace } from "../../support/catalog.js";
-import { addNodes, CLEAN, column, filesUnder, flipByte, importFiles, overwrite, replicaFiles, sha256, writeBatch } from "./helpers.js";
+import {
+  addNodes,
+  CLEAN,
+  column,
+  filesUnder,
+  flipByte,
+  importFiles,
+  overwrite,
+  replicaFiles,
+  sha256,
+  writeBatch,
+} from "./helpers.js";
 
 let box;
 let workspace;
@@ -40,13 +51,18 @@ describe("storage", () => {
     expect(await repair()).toMatchObject({ ...CLEAN, repaired: 12 });
     await pairgrid.retireNode(workspace, { name: "workspace" });
     for (const { id, replicas } of await locate()) {
-      expect(replicas.map(({ node, path }) => [node, readFileSync(path, "utf8")])).toEqual(["a", "b", "c"].map((node) => [node, id]));
+      expect(replicas.map(({ node, path }) => [node, readFileSync(path, "utf8")])).toEqual(
+        ["a", "b", "c"].map((node) => [node, id]),
+      );
     }
   });
 
   it.each([0, 35_000_001])("replicates a file of %i bytes", async (size) => {
     const [bytes, owner] = [randomBytes(size), { kind: "matrix", id: "3" }];
-    expect(await putObject(workspace, { path: box.write("file", bytes) }, owner)).toEqual({ sha256: sha256(bytes), size });
+    expect(await putObject(workspace, { path: box.write("file", bytes) }, owner)).toEqual({
+      sha256: sha256(bytes),
+      size,
+    });
     const copies = replicaFiles(box).filter((path) => path.includes(sha256(bytes)));
     expect(copies.map((path) => readFileSync(path).equals(bytes))).toEqual([true, true, true]);
     await releaseObjects(workspace, owner);
@@ -72,11 +88,15 @@ describe("storage", () => {
     expect([await read("scans/0.txt"), await read("scans/1.txt")]).toEqual(["scans/0.txt", "scans/1.txt"]);
     const report = await audit();
     expect(report).toMatchObject({ damaged: 2, missing: 2, underReplicated: 3, orphans: 1, lost: 0, healthy: false });
-    expect(report.findings).toContainEqual(expect.objectContaining({ kind: "missing", record: "scans/scans/2.txt", node: "c" }));
+    expect(report.findings).toContainEqual(
+      expect.objectContaining({ kind: "missing", record: "scans/scans/2.txt", node: "c" }),
+    );
     expect(await repair({ limit: 3 })).toMatchObject({ ...CLEAN, repaired: 4, setAside: 1 });
     expect(await audit()).toMatchObject(CLEAN);
     expect(await locate()).toEqual(located);
-    expect(filesUnder(box.path("nodes/b/lost-and-found")).map((path) => readFileSync(path, "utf8"))).toEqual(["precious"]);
+    expect(filesUnder(box.path("nodes/b/lost-and-found")).map((path) => readFileSync(path, "utf8"))).toEqual([
+      "precious",
+    ]);
   });
 
   it("never reads, copies or removes the last damaged copies, and importing again restores them", async () => {
@@ -135,7 +155,12 @@ describe("storage", () => {
   });
 
   it("spans two sites once nodes name them", async () => {
-    for (const [name, folder, site] of [["a", "a", "north"], ["b", "b", "north"], ["c", "moved", "north"], ["d", "d", "south"]]) {
+    for (const [name, folder, site] of [
+      ["a", "a", "north"],
+      ["b", "b", "north"],
+      ["c", "moved", "north"],
+      ["d", "d", "south"],
+    ]) {
       await pairgrid.addNode(workspace, { name, location: box.path("nodes", folder), site });
     }
     await importFiles(box, "sited", 8);
@@ -170,8 +195,12 @@ it("stores many files once when two collections take them at the same time", asy
 });
 
 describe("ingest", () => {
-  const ingest = (into, options) => pairgrid.ingest(workspace, { folder: box.path(into), into, settleSeconds: 0, ...options });
-  const left = (folder) => filesUnder(box.path(folder)).map((path) => path.slice(box.path(folder).length + 1)).sort();
+  const ingest = (into, options) =>
+    pairgrid.ingest(workspace, { folder: box.path(into), into, settleSeconds: 0, ...options });
+  const left = (folder) =>
+    filesUnder(box.path(folder))
+      .map((path) => path.slice(box.path(folder).length + 1))
+      .sort();
 
   it("waits for companions, and clears only what has been verified", async () => {
     await addNodes(box, "e", "f");
@@ -183,7 +212,9 @@ describe("ingest", () => {
     expect(await ingest("eeg", options)).toMatchObject({ added: 0, waiting: 1, held: 0, cleared: 2 });
     expect(left("eeg")).toEqual(["three.eeg.part", "two.eeg"]);
     expect((await locate("eeg")).map(({ replicas }) => replicas.length)).toEqual([3, 3]);
-    const steps = (await pairgrid.readIngestLog(workspace, { collection: "eeg" })).filter(({ group }) => group === "one");
+    const steps = (await pairgrid.readIngestLog(workspace, { collection: "eeg" })).filter(
+      ({ group }) => group === "one",
+    );
     expect(steps.map(({ step }) => step).reverse()).toEqual(["ready", "imported", "held", "verified", "cleared"]);
 
     box.write("eeg/one.eeg", "the next day's");
@@ -217,7 +248,11 @@ describe("ingest", () => {
   it("does no harm beside a second copy of itself", async () => {
     for (let index = 0; index < 20; index++) box.write(`twice/${index}.dat`, `twice ${index}`);
     const results = await Promise.all([1, 2].map(() => ingest("twice", { clear: true })));
-    expect([results[0].added + results[1].added, results[0].failed + results[1].failed, left("twice")]).toEqual([20, 0, []]);
+    expect([results[0].added + results[1].added, results[0].failed + results[1].failed, left("twice")]).toEqual([
+      20,
+      0,
+      [],
+    ]);
     expect(await column(box, "twice", "id")).toHaveLength(20);
   });
 

@@ -32,9 +32,18 @@ it("contains failures, retries them, and reuses outputs under another name", asy
   expect(first.failures).toMatchObject([{ id: "scans/4.txt", message: expect.stringContaining("out of focus") }]);
   expect(await transform({ name: "points" })).toMatchObject({ computed: 0, failed: 1 });
   box.write("mended", "");
-  expect(await transform({ name: "points", retryFailed: true })).toMatchObject({ members: 5, computed: 1, reused: 5, failed: 0 });
+  expect(await transform({ name: "points", retryFailed: true })).toMatchObject({
+    members: 5,
+    computed: 1,
+    reused: 5,
+    failed: 0,
+  });
   expect(await column(box, "points", "subject")).toEqual(["s0", "s0", "s1", "s1", "s2"]);
-  expect(await transform({ name: "public", nonInvertible: true })).toMatchObject({ computed: 0, reused: 6, restricted: false });
+  expect(await transform({ name: "public", nonInvertible: true })).toMatchObject({
+    computed: 0,
+    reused: 6,
+    restricted: false,
+  });
   await expect(transform({ name: "points", using: "lbp" })).rejects.toThrow("in use");
 });
 
@@ -65,10 +74,28 @@ it("restores a damaged partition from its replicas, and recomputes one that is l
 it("resumes after kill -9 with the outputs that it had stored", async () => {
   await importFiles(box, "many", 12);
   const gate = box.path("gate");
-  const script = box.write("slow.sh", `#!/bin/sh\ngrep -q many/11 "$1" && until [ -e '${gate}' ]; do sleep 0.1; done\nsleep 0.3; tr a-z A-Z <"$1"\n`, 0o755);
-  const args = ["transform", "many", "--using", `exec:${script} {in}`, "--name", "loud", "--workers", "1", "--cores", "1"];
+  const script = box.write(
+    "slow.sh",
+    `#!/bin/sh\ngrep -q many/11 "$1" && until [ -e '${gate}' ]; do sleep 0.1; done\nsleep 0.3; tr a-z A-Z <"$1"\n`,
+    0o755,
+  );
+  const args = [
+    "transform",
+    "many",
+    "--using",
+    `exec:${script} {in}`,
+    "--name",
+    "loud",
+    "--workers",
+    "1",
+    "--cores",
+    "1",
+  ];
   const child = box.pairgrid(args);
-  const stored = () => box.catalog.query("SELECT FROM set_members JOIN datasets ON datasets.id = set_id COLLATE \"C\" WHERE name = 'loud'");
+  const stored = () =>
+    box.catalog.query(
+      "SELECT FROM set_members JOIN datasets ON datasets.id = set_id COLLATE \"C\" WHERE name = 'loud'",
+    );
   await expect.poll(async () => (await stored()).length, { timeout: 120_000, interval: 200 }).toBeGreaterThan(0);
   child.kill("SIGKILL");
   await child;
@@ -81,7 +108,9 @@ it("resumes after kill -9 with the outputs that it had stored", async () => {
 });
 
 it("frees the name of a function that cannot load", async () => {
-  await expect(transform({ name: "typo", using: box.write("typo.mjs", "throw new Error('typo')") })).rejects.toThrow("typo");
+  await expect(transform({ name: "typo", using: box.write("typo.mjs", "throw new Error('typo')") })).rejects.toThrow(
+    "typo",
+  );
   expect((await transform({ name: "typo" })).members).toBe(5);
 });
 

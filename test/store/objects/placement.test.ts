@@ -41,5 +41,6 @@ it("reads back a replica's name, and no other", () => {
 it("reads locations", () => {
   expect(parseLocation("ssh://me@lab:2222/data/pg/")).toEqual({ host: "me@lab:2222", folder: "/data/pg" });
   expect(parseLocation("ssh://lab/~/pg")).toEqual({ host: "lab", folder: "./pg" });
-  for (const text of ["lab:/data", "s3://bucket/x", "ssh://lab"]) expect(() => parseLocation(text)).toThrow("not a place");
+  for (const text of ["lab:/data", "s3://bucket/x", "ssh://lab"])
+    expect(() => parseLocation(text)).toThrow("not a place");
 });
