@@ -23,14 +23,15 @@ export function inferType(cells: string[], { decimalComma, grouped }: NumberStyl
   const present = [...new Set(cells)].filter((cell) => !isMissing(cell));
   if (present.length === 0 || present.some((cell) => CODE.test(cell))) return "text";
   if (namesThings) return cells.every((cell) => /^(-?\d+)?$/.test(cell)) ? "integer" : "text";
-  if (present.every(looksNumeric)) {
+  // A few cells that are no numbers or dates, among many that are, are mistakes to report.
+  const numbers = present.filter(looksNumeric);
+  if (numbers.length > 0.7 * present.length) {
     const isWhole = (cell: string): boolean => Number.isSafeInteger(parseNumber(cell, decimalComma, grouped));
-    return present.every((cell) => isWhole(cell) && !(decimalComma ? /,|e/i : /\.|e/i).test(cell))
+    return numbers.every((cell) => isWhole(cell) && !(decimalComma ? /,|e/i : /\.|e/i).test(cell))
       ? "integer"
       : "number";
   }
   if (present.every((cell) => BOOLEAN_WORD.test(cell))) return "boolean";
-  // A few cells that are no dates among many that are, are mistakes to report.
   const dates = present.flatMap((cell) => readDate(cell) ?? []).filter(isReal);
   if (dates.length * 2 <= present.length) return "text";
   if (dates.some((date) => date.zone)) return "timestamptz";
@@ -121,6 +122,7 @@ function isReal(date: DateText): boolean {
 }
 
 function misfit(cell: string, what: string): Reading {
-  const advice = "To change a column's type, give --schema, or use `pairgrid column COLLECTION NAME TYPE`.";
+  const advice =
+    "If the column should have another type, declare it with --schema, or change it with `pairgrid column`.";
   return { problem: `${quote(cell)} is not ${what}`, advice };
 }

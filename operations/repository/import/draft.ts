@@ -11,6 +11,8 @@ import type { Shape, ShapeRequest } from "./shape.js";
 
 /** An index of Postgres takes keys of about 2,700 bytes. */
 const MAX_ID_BYTES = 2000;
+/** The last line of a table from a spreadsheet, or from a chat. */
+const FOOTER = /^(?:(?:grand |sub)?totals?:?|```)$/i;
 
 /** The table's rows as they would be stored. Everything is indexed by row. */
 export interface Draft {
@@ -58,6 +60,9 @@ export async function draftRecords(request: ShapeRequest, shape: Shape, folder: 
       return null;
     });
   }
+  const { rows } = request.table;
+  if (FOOTER.test(rows.at(-1)?.[0] ?? "") && !cells.has("file"))
+    draft.complain(rows.length - 1, "this is a footer, not a record", "Remove that line.");
   if (cells.has("file")) draft.files = await findFiles(draft, folder);
   draft.ids = idsOf(collection, draft.values, cells.get("id"), request.table.rows.length);
   const firstRows = new Map<string, number>();

@@ -65,7 +65,8 @@ export function shapeCollection(request: ShapeRequest, before: Collection | unde
     );
   }
   for (const name of added) {
-    const namesThings = ["id", "subject", collection.keyColumn].includes(name) || name.endsWith("_id");
+    const namesThings =
+      ["id", "name", "label", "class", "subject", collection.keyColumn].includes(name) || name.endsWith("_id");
     const type = ["file", "file_group"].includes(name)
       ? "text"
       : inferType(cells.get(name) ?? [], request.table, namesThings);

@@ -45,6 +45,10 @@ describe("import", () => {
     expect(await pairgrid.isSetOrCollection(workspace, "bad")).toBe(false);
   });
 
+  it("refuses a row of totals", async () => {
+    await expect(importText(box, "bad", "id,n\na,1\nTotal,1\n")).rejects.toThrow("line 3: this is a footer");
+  });
+
   it("checks the checksums that a table gives", async () => {
     const text = `file,sha256\nscans/0.txt,${sha256("scans/0.txt")}\nscans/1.txt,${sha256("other")}\n`;
     await expect(importText(box, "summed", text)).rejects.toThrow('line 3: "scans/1.txt" does not have the sha256');
