@@ -15,7 +15,6 @@ export function watchPeakMemory(root: number, intervalMs: number): () => number 
   };
 }
 
-/** The processes that this one has started. */
 export function childrenOf(parent: number): number[] {
   return parents().flatMap(([pid, of]) => (of === parent ? [pid] : []));
 }

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa, type ResultPromise } from "execa";
 import { claimDataset } from "../../../catalog/datasets.js";
@@ -11,6 +12,7 @@ import { Farm } from "../../../master/farm.js";
 import { AppendSink } from "../../../master/sinks/append-sink.js";
 import { tileIndex } from "../../../operations/runs/execution/open-sink.js";
 import type { SchedulerAdapter } from "../../../scheduler-adapters/adapter.js";
+import { scanPartition } from "../../../store/matrix/partition-scan.js";
 import { type MatrixFormat, Partitions } from "../../../store/matrix/partitions.js";
 import type { Tile } from "../../../store/matrix/tile.js";
 import type { Bench } from "../bench.js";
@@ -86,8 +88,10 @@ async function tilesPerSecond(bench: Bench, side: number): Promise<number> {
     await farm.close();
   }
 
-  const [indexed, stored] = [await listTiles(catalog, id), await new Partitions(format, folder).recover()];
-  for (const entries of [indexed, stored]) {
+  const indexed = await listTiles(catalog, id);
+  const names = await new Partitions(format, folder).names();
+  const stored = await Promise.all(names.map((partition) => scanPartition(id, partition, join(folder, partition))));
+  for (const entries of [indexed, stored.flat()]) {
     const cells = entries.reduce((sum, { area }) => sum + area.done, 0);
     if (cells !== side ** 2) throw new Error(`${cells} cells of ${side ** 2} were committed`);
   }

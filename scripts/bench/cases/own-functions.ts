@@ -18,23 +18,26 @@ export const cases: BenchCase[] = [
   { name: "busy", summary: "how busy a 5 ms function keeps the cores", order: 43, run: busy },
 ];
 
-async function busy(bench: Bench): Promise<void> {
+/** A run of 5 ms calls that should fill all cores for `ideal` seconds, which is about `length` at scale 1. */
+export async function timeSpin(
+  bench: Bench,
+  length: number,
+): Promise<{ seconds: number; calls: number; ideal: number }> {
   const { cores } = bench.machine;
-  const count = Math.ceil(Math.sqrt((60 * bench.scale * cores) / CALL_SECONDS));
+  const count = Math.ceil(Math.sqrt((length * bench.scale * cores) / CALL_SECONDS));
   await writeProteins(bench.path("items.fasta"), count);
-  const ours = await timeRun(bench, [
-    "items.fasta",
-    "--using",
-    `${WORKLOADS}:spin`,
-    "--param",
-    `seconds=${CALL_SECONDS}`,
-  ]);
-  const ideal = (count ** 2 * CALL_SECONDS) / cores;
+  const using = ["--using", `${WORKLOADS}:spin`, "--param", `seconds=${CALL_SECONDS}`];
+  const ours = await timeRun(bench, ["items.fasta", ...using]);
+  return { seconds: ours.seconds, calls: count ** 2, ideal: (count ** 2 * CALL_SECONDS) / cores };
+}
+
+async function busy(bench: Bench): Promise<void> {
+  const ours = await timeSpin(bench, 60);
   bench.report({
-    work: `a 5 ms Python function, ${figure(count ** 2)} calls`,
+    work: `a 5 ms Python function, ${figure(ours.calls)} calls`,
     ours: seconds(ours.seconds),
-    peer: `the calls alone: ${seconds(ideal)}`,
-    ...shareOf(ideal / ours.seconds, 0.95),
+    peer: `the calls alone: ${seconds(ours.ideal)}`,
+    ...shareOf(ours.ideal / ours.seconds, 0.95),
     method: "Each call burns 5 ms of CPU time. The share is the calls' time over that of all cores, start-up included.",
   });
 }

@@ -22,7 +22,9 @@ async function tree(bench: Bench): Promise<void> {
     );
     return { seconds: last.elapsedSeconds - first.elapsedSeconds, copies: masterCopies(await run.finish()) };
   });
-  const alone = await onNetwork(bench, { name: "star", files, gated: false, peersBlocked: true }, async (run) => {
+  // A worker without peers fetches only for its leases, so each needs many to keep the master sending.
+  const star = { name: "star", files, gated: true, peersBlocked: true, cores: Math.ceil(files / 3) };
+  const alone = await onNetwork(bench, star, async (run) => {
     // By the second copy the workers have given up on their peers, and keep the master's link full.
     const from = await run.until((now) => masterCopies(now) >= 2);
     const to = await run.until((now) => masterCopies(now) >= 4);
@@ -35,7 +37,7 @@ async function tree(bench: Bench): Promise<void> {
     ours: seconds(ours.seconds),
     peer: `the master alone: ${seconds(alone)}, scaled from 2 copies; its link's limit: ${seconds(link)}`,
     ...timesAsFast(Math.min(alone, link) / ours.seconds, 4),
-    method: `Real workers in network namespaces, on links shaped to ${MEGABITS} Mbit/s, timed from the first worker's arrival until the last holds every block. The master alone is the same run with the peers blocked, timed while it sends its third and fourth copies; the ratio is to the lesser of that and the link's limit.`,
+    method: `Real workers in network namespaces, on links shaped to ${MEGABITS} Mbit/s, timed from the first worker's arrival until the last holds every block. The master alone is the same run with the peers blocked and enough leases to fill its link, timed while it sends its third and fourth copies; the ratio is to the lesser of that and the link's limit.`,
   });
   bench.report({
     work: `${work}: sent by the master`,

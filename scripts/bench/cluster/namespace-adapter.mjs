@@ -11,7 +11,7 @@ export default async function openAdapter({ pool, folder }) {
     const scratch = join(folder, job);
     mkdirSync(scratch, { recursive: true, mode: 0o700 });
     writeFileSync(join(scratch, "ticket"), ticket, { mode: 0o600 });
-    const facts = { PAIRGRID_JOB: job, PAIRGRID_CORES: "1", PAIRGRID_SCRATCH: scratch };
+    const facts = { PAIRGRID_JOB: job, PAIRGRID_CORES: String(pool.cores), PAIRGRID_SCRATCH: scratch };
     const child = execa(
       "ip",
       ["netns", "exec", job, process.execPath, join(bundle, "main.cjs"), join(scratch, "ticket")],

@@ -28,6 +28,8 @@ export interface SpreadOptions {
   /** No call ends until `finish`, so that the run lasts for as long as the data takes to spread. */
   gated: boolean;
   peersBlocked?: boolean;
+  /** Of each worker, which takes leases, and asks for their blocks, in proportion. */
+  cores?: number;
   /** For the pilots. */
   env?: Record<string, string>;
 }
@@ -49,13 +51,13 @@ export class SpreadRun {
   }
 
   static async start(workspace: Workspace, network: Network, options: SpreadOptions): Promise<SpreadRun> {
-    const { name, files, gated, peersBlocked, env = {} } = options;
+    const { name, files, gated, peersBlocked, cores = 1, env = {} } = options;
     const [folder, random] = [dirname(workspace.home), new Random(name)];
     const [own, ...namespaces] = network.hosts;
     const gate = join(folder, `${name}.gate`);
     const paths = await writeFiles(join(folder, name), files, ".bin", () => random.bytes(FILE_BYTES));
     const adapter = packagePath("scripts", "bench", "cluster", "namespace-adapter.mjs");
-    const pool = { adapter, cores: 1, options: { master: network.addressOf(0), namespaces, env } };
+    const pool = { adapter, cores, options: { master: network.addressOf(0), namespaces, env } };
     await writeFile(join(folder, "pairgrid.toml"), stringify({ pools: { hosts: pool } }));
     await writeFile(join(folder, "checksum.sh"), FUNCTION, { mode: 0o755 });
     if (gated) await writeFile(gate, "");
