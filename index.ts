@@ -2,6 +2,7 @@ export { type ErrorKind, PairgridError } from "./common/errors.js";
 export * from "./operations/analysis/index.js";
 export * from "./operations/catalog-care/index.js";
 export * from "./operations/clusters/index.js";
+export * from "./operations/portal/index.js";
 export * from "./operations/provenance/index.js";
 export * from "./operations/repository/index.js";
 export * from "./operations/runs/index.js";

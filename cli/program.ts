@@ -3,6 +3,7 @@ import { VERSION } from "../index.js";
 import { addAnalysisCommands } from "./analysis/index.js";
 import { addCatalogCareCommands } from "./catalog-care/index.js";
 import { addClusterCommands } from "./clusters/index.js";
+import { addPortalCommands } from "./portal/index.js";
 import { addProvenanceCommands } from "./provenance/index.js";
 import { addRepositoryCommands } from "./repository/index.js";
 import { addRunCommands } from "./runs/index.js";
@@ -21,5 +22,6 @@ export function createProgram(): Command {
   addRepositoryCommands(program.commandsGroup("Repository:"));
   addCatalogCareCommands(program);
   addTelemetryCommands(program.commandsGroup("Watching:"));
+  addPortalCommands(program);
   return program;
 }

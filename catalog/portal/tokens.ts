@@ -1,0 +1,38 @@
+import type { Queryable } from "../catalog.js";
+
+/** Each may do all that the earlier ones may. */
+export const ROLES = ["viewer", "validator", "curator", "admin"] as const;
+export type Role = (typeof ROLES)[number];
+
+export interface SealedToken {
+  name: string;
+  role: Role;
+  seal: string;
+  createdAt: Date;
+}
+
+export function readTokens(catalog: Queryable, issuer: string): Promise<SealedToken[]> {
+  return catalog.query<SealedToken>(
+    `SELECT name, role, seal, created_at AS "createdAt" FROM portal_tokens WHERE issuer = $1 ORDER BY name`,
+    [issuer],
+  );
+}
+
+/** False if the name is taken. */
+export async function insertToken(
+  catalog: Queryable,
+  issuer: string,
+  { name, role, seal }: Omit<SealedToken, "createdAt">,
+): Promise<boolean> {
+  const added = await catalog.query(
+    "INSERT INTO portal_tokens (issuer, name, role, seal) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING RETURNING name",
+    [issuer, name, role, seal],
+  );
+  return added.length > 0;
+}
+
+/** False if there was none. */
+export async function deleteToken(catalog: Queryable, issuer: string, name: string): Promise<boolean> {
+  const sql = "DELETE FROM portal_tokens WHERE issuer = $1 AND name = $2 RETURNING name";
+  return (await catalog.query(sql, [issuer, name])).length > 0;
+}

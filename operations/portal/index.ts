@@ -1,0 +1,10 @@
+export type { Action, LoggedAction } from "../../catalog/portal/actions.js";
+export { ROLES, type Role } from "../../catalog/portal/tokens.js";
+export * from "./actions.js";
+export type { ItemPreview } from "./item-preview.js";
+export * from "./matrices.js";
+export * from "./sources.js";
+export * from "./tokens.js";
+export * from "./uploads.js";
+export * from "./validation-queue.js";
+export * from "./workers.js";

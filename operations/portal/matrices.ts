@@ -1,0 +1,89 @@
+import { inputError } from "../../common/errors.js";
+import { formatFloat } from "../../formats/export/write-matrix.js";
+import type { RunStatus } from "../../master/run-folder/status.js";
+import type { Cell, Filter } from "../../store/matrix/matrix.js";
+import { requireRun } from "../runs/find-run.js";
+import { openStored } from "../runs/open-matrix.js";
+import { statusOf } from "../runs/status.js";
+import type { Workspace } from "../workspace.js";
+import { type ItemPreview, previewItem } from "./item-preview.js";
+
+export interface MatrixDetails extends RunStatus {
+  id: string;
+  score: "distance" | "similarity";
+  dtype: "float32" | "float64";
+  self: boolean;
+  symmetric: boolean;
+  filter?: Filter;
+  /** Its function is a user's code, which a resume runs. */
+  ownCode: boolean;
+  /** The paths or datasets that A and B were read from. */
+  inputs: string[];
+}
+
+export interface PairItem extends ItemPreview {
+  place: number;
+  id: string;
+  sha256: string;
+  metadata: Record<string, string>;
+}
+
+export interface Pair {
+  cell: Cell;
+  /** A value, in the fewest digits that read back to it; else the state. */
+  text: string;
+  row: PairItem;
+  column: PairItem;
+}
+
+/** A run's status with what its manifest says. No tile and no axis is read. */
+export async function describeMatrix(workspace: Workspace, { name }: { name: string }): Promise<MatrixDetails> {
+  const folder = await requireRun(workspace, name);
+  const { id, score, dtype, self, shape, filter, run } = folder.manifest;
+  return {
+    ...(await statusOf(folder)),
+    id,
+    score,
+    dtype,
+    self,
+    symmetric: shape === "symmetric",
+    filter,
+    ownCode: run !== undefined && run.function.spec.kind !== "builtin",
+    inputs: run?.inputs.map(({ source }) => source) ?? [],
+  };
+}
+
+/** The ids of each side, and the metadata columns that both sides have. */
+export async function matrixAxes(
+  workspace: Workspace,
+  { name }: { name: string },
+): Promise<{ rows: string[]; columns: string[]; metadata: string[] }> {
+  const [rows, columns] = await (await requireRun(workspace, name)).axes();
+  const metadata = Object.keys(rows.metadata).filter((column) => Object.hasOwn(columns.metadata, column));
+  return { rows: rows.ids, columns: columns.ids, metadata };
+}
+
+/** One cell, by the places of its row and column, with a look at its two items. */
+export async function describePair(
+  workspace: Workspace,
+  { name, row, column }: { name: string; row: number; column: number },
+): Promise<Pair> {
+  const folder = await requireRun(workspace, name);
+  const { rows, columns, run, dtype } = folder.manifest;
+  const within = (place: number, count: number): boolean => Number.isInteger(place) && place >= 0 && place < count;
+  if (!within(row, rows) || !within(column, columns)) {
+    throw inputError(`${name} has no cell ${row}, ${column}`, `It has ${rows} rows and ${columns} columns, from 0.`);
+  }
+  const matrix = await openStored(workspace, folder);
+  const cell = await matrix.cell(row, column).finally(() => matrix.close());
+  const axes = await folder.axes();
+  const itemAt = async (side: number, place: number): Promise<PairItem> => {
+    const axis = axes[side];
+    const sha256 = Buffer.from(axis.hashes.subarray(32 * place, 32 * place + 32)).toString("hex");
+    const metadata = Object.fromEntries(Object.entries(axis.metadata).map(([key, values]) => [key, values[place]]));
+    const found = run && { input: run.inputs[side] ?? run.inputs[0], comparison: run.function, axis, place, sha256 };
+    return { place, id: axis.ids[place], sha256, metadata, ...(found && (await previewItem(workspace, found))) };
+  };
+  const text = cell.state === "value" ? formatFloat(cell.value, dtype) : cell.state;
+  return { cell, text, row: await itemAt(0, row), column: await itemAt(1, column) };
+}

@@ -1,0 +1,114 @@
+import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
+import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { requireCurator } from "../../catalog/collections/acting.js";
+import { deleteToken, insertToken, ROLES, type Role, readTokens } from "../../catalog/portal/tokens.js";
+import { codeOf, inputError } from "../../common/errors.js";
+import { newId } from "../../common/ids.js";
+import { quote } from "../../formats/problems.js";
+import type { Workspace } from "../workspace.js";
+
+/** Who a token stands for. */
+export interface TokenHolder {
+  name: string;
+  role: Role;
+}
+
+export interface NamedToken extends TokenHolder {
+  createdAt: Date;
+}
+
+const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} .@_'-]{0,63}$/u;
+
+export function newToken(): string {
+  return randomBytes(24).toString("hex");
+}
+
+export function tokenHash(token: string): string {
+  return hash("sha256", token);
+}
+
+export function roleAllows(held: Role, needed: Role): boolean {
+  return ROLES.indexOf(held) >= ROLES.indexOf(needed);
+}
+
+/** Makes a named token. It is returned this once, and kept only as a keyed hash. */
+export async function addToken(workspace: Workspace, holder: TokenHolder): Promise<TokenHolder & { token: string }> {
+  const { name, role } = holder;
+  if (!NAME.test(name) || name !== name.trim()) {
+    throw inputError(`${quote(name)} cannot name a token`, "Use up to 64 letters, digits, spaces and . @ _ ' -");
+  }
+  if (!ROLES.includes(role)) throw inputError(`${quote(role)} is not a role`, `The roles are ${ROLES.join(", ")}.`);
+  const catalog = await workspace.catalog();
+  await requireCurator(catalog, "making a token");
+  const key = await ensureKey(workspace);
+  const token = newToken();
+  if (!(await insertToken(catalog, issuerOf(key), { name, role, seal: sealOf(key, holder, tokenHash(token)) }))) {
+    throw inputError(`there is already a token named ${quote(name)}`, "Revoke it first, or choose another name.");
+  }
+  return { name, role, token };
+}
+
+export async function listTokens(workspace: Workspace): Promise<NamedToken[]> {
+  const key = await readKey(workspace);
+  const tokens = key ? await readTokens(await workspace.catalog(), issuerOf(key)) : [];
+  return tokens.map(({ name, role, createdAt }) => ({ name, role, createdAt }));
+}
+
+/** A running portal refuses the token from its next request. */
+export async function revokeToken(workspace: Workspace, { name }: { name: string }): Promise<{ name: string }> {
+  const key = await readKey(workspace);
+  if (key && NAME.test(name) && (await deleteToken(await workspace.catalog(), issuerOf(key), name))) return { name };
+  throw inputError(`there is no token named ${quote(name)}`, "`pairgrid token list` shows what there is.");
+}
+
+/** The holder of the named token that has this `tokenHash`. */
+export async function findTokenHolder(workspace: Workspace, hashed: string): Promise<TokenHolder | undefined> {
+  const key = await readKey(workspace);
+  if (!key) return undefined;
+  const found = (await readTokens(await workspace.catalog(), issuerOf(key))).find((token) =>
+    isSameSecret(token.seal, sealOf(key, token, hashed)),
+  );
+  return found && { name: found.name, role: found.role };
+}
+
+/** Takes the same time wherever the two differ. */
+export function isSameSecret(a: string, b: string): boolean {
+  return timingSafeEqual(hash("sha256", a, "buffer"), hash("sha256", b, "buffer"));
+}
+
+function sealOf(key: Buffer, { name, role }: TokenHolder, hashed: string): string {
+  return createHmac("sha256", key)
+    .update(JSON.stringify([name, role, hashed]))
+    .digest("hex");
+}
+
+function issuerOf(key: Buffer): string {
+  return `1:${hash("sha256", key).slice(0, 32)}`;
+}
+
+function keyPath({ home }: Workspace): string {
+  return join(home, "portal.key");
+}
+
+function readKey(workspace: Workspace): Promise<Buffer | undefined> {
+  return readFile(keyPath(workspace)).catch((error: unknown) => {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  });
+}
+
+/** Of two commands that make the key at once, both get the first one's. */
+async function ensureKey(workspace: Workspace): Promise<Buffer> {
+  const draft = `${keyPath(workspace)}.${newId()}`;
+  await mkdir(workspace.home, { recursive: true });
+  await writeFile(draft, randomBytes(32), { mode: 0o600, flush: true });
+  try {
+    await link(draft, keyPath(workspace));
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  } finally {
+    await rm(draft);
+  }
+  return readFile(keyPath(workspace));
+}

@@ -1,0 +1,32 @@
+import type { z } from "zod";
+import type { Role, TokenHolder, Workspace } from "../index.js";
+import type { Tasks } from "./tasks.js";
+
+export interface Call {
+  workspace: Workspace;
+  holder: TokenHolder;
+  request: Request;
+  /** Reading stops when its client leaves. An action goes on, and stops only with the portal. */
+  signal: AbortSignal;
+  tasks: Tasks;
+  /** Tells those who watch an action how it is going. */
+  note(this: void, text: string): void;
+}
+
+export interface Route<Input extends z.ZodType = z.ZodType, Output = unknown> {
+  role: Role;
+  /** The path's parameters, with the query of a GET or the JSON body of a POST. */
+  input: Input;
+  /** Names the request in the action log. */
+  action?: string;
+  /** The action is logged as it starts too, and listed among the tasks while it lasts. */
+  long?: boolean;
+  /** The handler reads the body itself, and the input comes from the query. */
+  ownBody?: boolean;
+  /** What is not a `Response` is sent as JSON. */
+  handle(call: Call, input: z.output<Input>): Promise<Output>;
+}
+
+export function route<Input extends z.ZodType, Output>(definition: Route<Input, Output>): Route<Input, Output> {
+  return definition;
+}

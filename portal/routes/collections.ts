@@ -1,0 +1,122 @@
+import pLimit from "p-limit";
+import { z } from "zod";
+import { codeOf, inputError, PairgridError } from "../../common/errors.js";
+import {
+  collectionSchemas,
+  describeCollection,
+  describeRecord,
+  describeSource,
+  FILTER_OPERATORS,
+  listSets,
+  localObjectPath,
+  queryRecords,
+  selectSet,
+  thumbnailOf,
+} from "../../index.js";
+import { fileAttachment } from "../download.js";
+import { named, nothing, wholeNumber } from "../read-input.js";
+import { route } from "../route.js";
+
+/** Whatever holds a user's SQL ends after this long. */
+const SQL_SECONDS = 15;
+/** Freezing a set also writes each of its members. */
+const SELECT_SECONDS = 120;
+const QUERY_CANCELLED = "57014";
+
+const filter = z.strictObject({
+  column: z.string().min(1),
+  operator: z.enum(FILTER_OPERATORS),
+  value: z.union([z.string(), z.number(), z.boolean()]).optional(),
+});
+const selection = {
+  where: z.string().optional(),
+  filters: z.array(filter).max(50).optional(),
+  records: z.array(z.int().positive()).max(10_000).optional(),
+  batch: z.int().positive().optional(),
+};
+const object = z.strictObject({ sha256: z.string().regex(/^[0-9a-f]{64}$/, "it must be 64 hexadecimal digits") });
+
+/** A decoded photograph can take hundreds of megabytes. */
+const decoding = pLimit(3);
+
+/** The library's advice is an option that the portal does not offer. */
+function explainTimeout(error: unknown): never {
+  if (!(error instanceof PairgridError) || codeOf(error.cause) !== QUERY_CANCELLED) throw error;
+  throw inputError(error.message, "Narrow it, or give it to the command line, which allows more time.");
+}
+
+export const COLLECTION_ROUTES = {
+  "GET /api/collections": route({
+    role: "viewer",
+    input: nothing,
+    handle: async ({ workspace }) => ({
+      collections: await collectionSchemas(workspace),
+      sets: await listSets(workspace),
+    }),
+  }),
+  "GET /api/collections/:name": route({
+    role: "viewer",
+    input: named,
+    handle: ({ workspace }, input) => describeSource(workspace, input),
+  }),
+  "GET /api/collections/:name/counts": route({
+    role: "viewer",
+    input: named.extend({ batch: wholeNumber.optional() }),
+    async handle({ workspace }, { name, batch }) {
+      const { records, states, validators } = await describeCollection(workspace, { collection: name, batch });
+      return { records, states, validators };
+    },
+  }),
+  "GET /api/collections/:name/records/:record": route({
+    role: "viewer",
+    input: named.extend({ record: wholeNumber }),
+    handle: ({ workspace }, { name, record }) => describeRecord(workspace, { collection: name, record }),
+  }),
+  "POST /api/query": route({
+    role: "viewer",
+    input: z.strictObject({
+      ...selection,
+      name: z.string().optional(),
+      sql: z.string().optional(),
+      limit: z.int().min(0).max(1000).default(100),
+      offset: z.int().min(0).optional(),
+      orderBy: z.string().optional(),
+      descending: z.boolean().optional(),
+      seed: z.int32().optional(),
+      count: z.boolean().optional(),
+    }),
+    handle: ({ workspace }, input) =>
+      queryRecords(workspace, { ...input, timeoutSeconds: SQL_SECONDS }).catch(explainTimeout),
+  }),
+  "POST /api/sets": route({
+    role: "validator",
+    action: "save set",
+    input: named.extend({
+      ...selection,
+      from: z.string().optional(),
+      sql: z.string().optional(),
+      includeProblems: z.boolean().optional(),
+    }),
+    handle: ({ workspace, holder }, input) =>
+      selectSet(workspace, { ...input, actor: holder.name, timeoutSeconds: SELECT_SECONDS }).catch(explainTimeout),
+  }),
+  "GET /api/objects/:sha256/thumbnail": route({
+    role: "viewer",
+    input: object.extend({ size: wholeNumber.pipe(z.number().min(16).max(2048)).default(192) }),
+    async handle({ workspace, signal }, input) {
+      const png = await decoding(() => {
+        signal.throwIfAborted();
+        return thumbnailOf(workspace, input);
+      });
+      if (!png) throw inputError("the file is no image");
+      const headers = { "Content-Type": "image/png", "Cache-Control": "private, max-age=3600, immutable" };
+      return new Response(new Uint8Array(png), { headers });
+    },
+  }),
+  "GET /api/objects/:sha256": route({
+    role: "viewer",
+    input: object.extend({ as: z.string().max(200).optional() }),
+    handle: async ({ workspace, signal }, { sha256, as }) =>
+      fileAttachment(await localObjectPath(workspace, sha256, signal), as ?? sha256, signal),
+  }),
+};

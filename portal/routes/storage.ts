@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { type AuditOptions, audit, listAudits, listNodes, readIngestLog, repair } from "../../index.js";
+import { nothing, wholeNumber } from "../read-input.js";
+import { type Call, route } from "../route.js";
+
+const extent = z.strictObject({ limit: z.int().positive().optional() });
+
+function watched({ holder, signal, note }: Call): AuditOptions {
+  return { actor: holder.name, signal, onNote: note, onProgress: (checked) => note(`${checked} objects checked`) };
+}
+
+export const STORAGE_ROUTES = {
+  "GET /api/storage/nodes": route({
+    role: "viewer",
+    input: nothing,
+    handle: ({ workspace }) => listNodes(workspace),
+  }),
+  "GET /api/storage/audits": route({
+    role: "viewer",
+    input: nothing,
+    handle: ({ workspace }) => listAudits(workspace, { limit: 10 }),
+  }),
+  "GET /api/storage/ingest": route({
+    role: "viewer",
+    input: z.strictObject({ before: wholeNumber.optional() }),
+    handle: ({ workspace }, input) => readIngestLog(workspace, input),
+  }),
+  "POST /api/storage/audit": route({
+    role: "curator",
+    action: "audit",
+    long: true,
+    input: extent,
+    handle: (call, input) => audit(call.workspace, { ...input, ...watched(call) }),
+  }),
+  // A repair computes a matrix's lost cells again, with whatever function made it.
+  "POST /api/storage/repair": route({
+    role: "admin",
+    action: "repair",
+    long: true,
+    input: extent,
+    handle: (call, input) => repair(call.workspace, { ...input, ...watched(call) }),
+  }),
+};

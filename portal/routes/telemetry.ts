@@ -1,0 +1,63 @@
+import { Readable } from "node:stream";
+import { z } from "zod";
+import {
+  evictionsByHost,
+  listTelemetry,
+  pushTelemetry,
+  queryTelemetry,
+  type RenderedTelemetry,
+  readTelemetryUpdates,
+  renderTelemetry,
+  TELEMETRY_FORMATS,
+  telemetryMetrics,
+  withJsonTelemetryValue,
+} from "../../index.js";
+import { many, nothing, readBody, wholeNumber } from "../read-input.js";
+import { route } from "../route.js";
+
+const LARGEST_PUSH = 2 ** 25;
+const selection = z.strictObject({ source: many.optional(), field: many.optional() });
+const text = z.string().optional();
+
+function send({ body, contentType }: RenderedTelemetry): Response {
+  return new Response(body, { headers: { "Content-Type": contentType } });
+}
+
+export const TELEMETRY_ROUTES = {
+  "GET /metrics": route({
+    role: "viewer",
+    input: nothing,
+    handle: async ({ workspace }) => send(await telemetryMetrics(workspace)),
+  }),
+  "GET /api/telemetry/series": route({
+    role: "viewer",
+    input: selection.extend({ since: text }),
+    handle: async ({ workspace }, input) => (await listTelemetry(workspace, input)).map(withJsonTelemetryValue),
+  }),
+  "GET /api/telemetry/hosts": route({
+    role: "viewer",
+    input: z.strictObject({ since: text }),
+    handle: ({ workspace }, input) => evictionsByHost(workspace, input),
+  }),
+  "GET /api/telemetry": route({
+    role: "viewer",
+    input: selection.extend({
+      from: text,
+      to: text,
+      points: wholeNumber.optional(),
+      step: text,
+      format: z.enum(TELEMETRY_FORMATS).default("json"),
+    }),
+    handle: async ({ workspace, signal }, { format, ...query }) =>
+      send(renderTelemetry(await queryTelemetry(workspace, { ...query, signal }), format)),
+  }),
+  "POST /api/telemetry": route({
+    role: "validator",
+    input: nothing,
+    ownBody: true,
+    async handle({ workspace, request }) {
+      const body = Readable.from([await readBody(request, LARGEST_PUSH)]);
+      return pushTelemetry(workspace, await readTelemetryUpdates(body, "the body"));
+    },
+  }),
+};

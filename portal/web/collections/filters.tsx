@@ -1,0 +1,74 @@
+import type { JSX } from "preact";
+import type { Filter } from "../../../index.js";
+import { changed, query, setQuery } from "../navigation.js";
+import { Choice, Field, Form } from "../parts/form.js";
+
+const OPERATORS: Record<Filter["operator"], string> = {
+  "=": "is",
+  "!=": "is not",
+  contains: "contains",
+  starts: "starts with",
+  "<": "is below",
+  "<=": "is at most",
+  ">": "is above",
+  ">=": "is at least",
+  empty: "is blank",
+  present: "is filled in",
+};
+
+/** In the URL a filter is `COLUMN:OPERATOR:VALUE`. */
+function parseFilter(text: string): Filter {
+  const [column, operator, ...value] = text.split(":");
+  return { column, operator: operator as Filter["operator"], value: value.join(":") };
+}
+
+export function selection(): { filters: Filter[]; where?: string } {
+  return { filters: query().getAll("filter").map(parseFilter), where: query().get("where") ?? undefined };
+}
+
+export function Filters({ columns }: { columns: string[] }): JSX.Element {
+  const active = query().getAll("filter");
+  return (
+    <>
+      <div class="row">
+        <Form
+          submit="Add filter"
+          onSubmit={({ column, operator, value = "" }) => {
+            if (value === "" && operator !== "empty" && operator !== "present")
+              throw new Error("Type a value to look for.");
+            setQuery({ filter: [...new Set([...active, `${column}:${operator}:${value}`])], offset: null });
+          }}
+        >
+          <Choice label="Column" name="column" options={columns} />
+          <Choice label="Test" name="operator" options={Object.entries(OPERATORS)} />
+          <Field label="Value" name="value" />
+        </Form>
+        <Form submit="Apply" onSubmit={({ where }) => setQuery({ where, offset: null })}>
+          <Field
+            label="SQL condition"
+            name="where"
+            initial={query().get("where")}
+            placeholder="batch > 3 AND id LIKE 's1%'"
+            wide
+          />
+        </Form>
+      </div>
+      {active.length > 0 && (
+        <div class="actions">
+          {active.map((text) => {
+            const { column, operator, value } = parseFilter(text);
+            return (
+              <a
+                class="chip"
+                title="Remove this filter"
+                href={changed({ filter: active.filter((other) => other !== text), offset: null })}
+              >
+                {column} {OPERATORS[operator]} <strong>{value}</strong> ×
+              </a>
+            );
+          })}
+        </div>
+      )}
+    </>
+  );
+}

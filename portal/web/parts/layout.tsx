@@ -1,0 +1,114 @@
+import type { ComponentChildren, JSX } from "preact";
+import { useEffect } from "preact/hooks";
+
+interface HeadingProps {
+  title: string;
+  /** The page above this one. */
+  up?: [label: string, url: string];
+  badge?: string;
+  /** What can be done here. */
+  children?: ComponentChildren;
+}
+
+export function Heading({ title, up, badge, children }: HeadingProps): JSX.Element {
+  useEffect(() => void (document.title = `${title} · pairgrid`), [title]);
+  return (
+    <div class="heading">
+      {up && (
+        <a class="up" href={up[1]}>
+          {up[0]}
+        </a>
+      )}
+      <h1>{title}</h1>
+      {badge && <Badge state={badge} />}
+      <div class="actions">{children}</div>
+    </div>
+  );
+}
+
+export function Card(props: { title: string; tools?: ComponentChildren; children: ComponentChildren }): JSX.Element {
+  return (
+    <section class="card" aria-label={props.title}>
+      <header>
+        <h2>{props.title}</h2>
+        {props.tools && <div class="actions">{props.tools}</div>}
+      </header>
+      {props.children}
+    </section>
+  );
+}
+
+export function Badge({ state }: { state: string }): JSX.Element {
+  return (
+    <span class="badge" data-state={state}>
+      {state}
+    </span>
+  );
+}
+
+export function Meter({ share, label }: { share: number; label: string }): JSX.Element {
+  return (
+    <span class="meter">
+      <progress value={share} max={1} aria-label={label} />
+      {Math.floor(100 * share + 1e-9)}%
+    </span>
+  );
+}
+
+/** Those with no value are left out. */
+export function Facts({ of, figures }: { of: [string, ComponentChildren][]; figures?: boolean }): JSX.Element {
+  return (
+    <dl class={figures ? "figures" : "facts"}>
+      {of
+        .filter(([, value]) => (value ?? false) !== false && value !== "")
+        .map(([label, value]) => (
+          <div>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+    </dl>
+  );
+}
+
+export type TableColumn<Row> = [heading: ComponentChildren, cell: (row: Row) => ComponentChildren, align?: "number"];
+
+export function Table<Row>({ rows, columns }: { rows: Row[]; columns: TableColumn<Row>[] }): JSX.Element {
+  return (
+    <div class="table">
+      <table>
+        <thead>
+          <tr>
+            {columns.map(([heading, , align]) => (
+              <th class={align}>{heading}</th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr>
+              {columns.map(([, cell, align]) => (
+                <td class={align}>{cell(row)}</td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+export function Keys({ of }: { of: [keys: string, meaning: string][] }): JSX.Element {
+  return (
+    <p class="keys">
+      {of.map(([keys, meaning]) => (
+        <span>
+          {keys.split(" ").map((key) => (
+            <kbd>{key}</kbd>
+          ))}
+          {meaning}
+        </span>
+      ))}
+    </p>
+  );
+}

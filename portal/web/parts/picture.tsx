@@ -1,0 +1,37 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import { urlOf } from "../api.js";
+import { type Row, textOf } from "../text.js";
+
+const IMAGE = /^\.(png|jpe?g|tiff?|pgm)?$|^$/i;
+/** A picture this small is shown as squares, not as a blur. */
+const TINY = 48;
+
+export function Picture({ src, alt }: { src: string; alt: string }): JSX.Element {
+  const [failed, setFailed] = useState<string>();
+  if (failed === src) return <span class="picture blank">no preview</span>;
+  return (
+    <img
+      // A new element, or the last record's picture would stand under the next one's name until that loads.
+      key={src}
+      class="picture"
+      src={src}
+      alt={alt}
+      loading="lazy"
+      onError={() => setFailed(src)}
+      onLoad={({ currentTarget: image }) => image.classList.toggle("tiny", image.naturalWidth < TINY)}
+    />
+  );
+}
+
+export function thumbnailUrl({ sha256, file_extension }: Row, size: number): string | undefined {
+  return sha256 && IMAGE.test(textOf(file_extension))
+    ? urlOf("GET /api/objects/:sha256/thumbnail", { sha256, size })
+    : undefined;
+}
+
+export function Thumbnail({ row, size = 192 }: { row: Row; size?: number }): JSX.Element {
+  const src = thumbnailUrl(row, size);
+  if (src) return <Picture src={src} alt={textOf(row.id)} />;
+  return <span class="picture blank">{row.sha256 ? `${textOf(row.file_extension)} file` : "no file"}</span>;
+}

@@ -1,0 +1,26 @@
+export { formatBytes, formatCount, formatSeconds } from "../../common/units.js";
+
+export type Row = Record<string, unknown>;
+
+export function textOf(value: unknown): string {
+  return typeof value === "string" ? value : value === null || value === undefined ? "" : JSON.stringify(value);
+}
+
+export function number(value: number): string {
+  return value.toLocaleString("en-US");
+}
+
+export function brief(value: number, digits = 4): string {
+  return String(Number(value.toPrecision(digits)));
+}
+
+export function when(time: string | number): string {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** `a = 1, b = 2` */
+export function describeFields(fields: object): string {
+  return Object.entries(fields)
+    .map(([key, value]) => `${key} = ${textOf(value)}`)
+    .join(", ");
+}

@@ -1,0 +1,131 @@
+import { appendFileSync, chmodSync, readdirSync, readFileSync } from "node:fs";
+import sharp from "sharp";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { addNode, locateRecords, pushTelemetry, repair, run } from "../../index.js";
+import { distanceOf, IDS, MISFILED, openLab, pixelsOf } from "./lab.js";
+
+let lab;
+beforeAll(async () => {
+  lab = await openLab();
+  await run(lab.workspace, { a: "faces", using: "euclidean", name: "m" });
+});
+afterAll(() => lab?.close());
+
+const get = (path, status) => lab.ask("viewer", `GET ${path}`, undefined, status);
+const bytesOf = async (path) => Buffer.from(await (await lab.send("viewer", `GET ${path}`)).arrayBuffer());
+const greysOf = (png) => sharp(png).extractChannel(0).raw().toBuffer();
+const pngOf = (url) => Buffer.from(url.split(",")[1], "base64");
+const untilState = (name, state) =>
+  expect.poll(async () => (await get(`/api/runs/${name}`)).state, { timeout: 120_000 }).toBe(state);
+
+test("a window holds the matrix's values, and a pair its two pictures", async () => {
+  const { cells } = await get("/api/matrices/m/heat?rows=2-4&columns=7-10");
+  expect([cells.rowIds, cells.columnIds]).toEqual([IDS.slice(2, 4), IDS.slice(7, 10)]);
+  expect(cells.values).toEqual(
+    cells.rowIds.flatMap((a) => cells.columnIds.map((b) => expect.closeTo(distanceOf(a, b), 3))),
+  );
+  const pair = await get("/api/matrices/m/pair?row=2&column=9");
+  expect(pair.cell.value).toBeCloseTo(distanceOf(IDS[2], IDS[9]), 3);
+  expect(await greysOf(pngOf(pair.column.image))).toEqual(pixelsOf(IDS[9]));
+  await get("/api/matrices/m/heat?rows=0-19", 400);
+  await get("/api/matrices/m/pair?row=18&column=0", 400);
+});
+
+test("a row of a table is previewed only while it is what was compared", async () => {
+  const a = lab.write("points.csv", "id,x,y\np,1.5,2\nq,4.5,6\n");
+  await run(lab.workspace, { a, using: "euclidean", name: "points" });
+  const path = "/api/matrices/points/pair?row=0&column=1";
+  expect(await get(path)).toMatchObject({ text: "5", row: { text: "1.5 2" }, column: { text: "4.5 6" } });
+  lab.write("points.csv", "id,x,y\np,9,9\nq,4.5,6\n");
+  const { row, column } = await get(path);
+  expect([row.text, column.text]).toEqual([undefined, "4.5 6"]);
+});
+
+test("a download is the export, and leaves nothing behind", async () => {
+  await lab.json(["export", "m", "--out", "m.npy"]);
+  expect(await bytesOf("/api/matrices/m/download?format=npy")).toEqual(readFileSync(lab.path("m.npy")));
+  expect(await bytesOf("/api/matrices/m/ids?axis=rows")).toEqual(readFileSync(lab.path("m.npy.rows.txt")));
+  for (const format of ["csv", "tsv", "parquet", "phylip", "pairs", "condensed", "bee"]) {
+    const response = await lab.send("viewer", `GET /api/matrices/m/download?format=${format}`);
+    expect([format, response.status, (await response.arrayBuffer()).byteLength > 100]).toEqual([format, 200, true]);
+  }
+  expect(readdirSync(lab.workspace.store).filter((name) => name.startsWith(".download"))).toEqual([]);
+});
+
+test("a stored file comes as an attachment, and as a thumbnail", async () => {
+  const [{ sha256 }] = (await lab.ask("viewer", "POST /api/query", { name: "faces", limit: 1 })).rows;
+  const response = await lab.send("viewer", `GET /api/objects/${sha256}?as=${encodeURIComponent('a"\r\n.html')}`);
+  expect(response.headers.get("Content-Disposition")).toBe("attachment; filename*=UTF-8''a%22%0D%0A.html");
+  expect(Buffer.from(await response.arrayBuffer())).toEqual(readFileSync(lab.path(IDS[0])));
+  expect(await greysOf(await bytesOf(`/api/objects/${sha256}/thumbnail`))).toEqual(pixelsOf(IDS[0]));
+});
+
+test("quality counts the pairs, and lineage takes no path", async () => {
+  const { results, figures } = await get("/api/quality?matrix=m&label=subject");
+  expect(results).toMatchObject([{ genuine: 3 * 15, impostor: 3 * 36 }]);
+  expect(figures.map(({ name }) => name)).toContain("roc");
+  expect((await get("/api/lineage/m")).nodes.map(({ kind }) => kind)).toEqual(["collection", "set", "matrix"]);
+  expect((await get("/api/lineage/points.csv", 400)).error.message).toMatch(/no set or matrix/);
+});
+
+test("a suspect comes first until its subject is corrected", async () => {
+  const { entries, total } = await get("/api/collections/faces/queue");
+  expect(entries.map(({ record }) => record.id)).toEqual([MISFILED, ...IDS.filter((id) => id !== MISFILED)]);
+  expect([total, entries[0].suspect.likelierLabel]).toEqual([18, "cy"]);
+  const edit = { records: [entries[0].record.record], values: { subject: "cy" } };
+  await lab.ask("curator", "POST /api/collections/faces/edit", edit);
+  expect((await get("/api/collections/faces/queue")).entries.map(({ record }) => record.id)).toEqual(IDS);
+});
+
+test("a curator cancels a run of someone's code, and only an admin resumes it", async () => {
+  const code = `import { existsSync } from "node:fs";
+    export async function compare(a, b) {
+      while (a[0] === 3 && !existsSync(${JSON.stringify(lab.path("go"))})) await new Promise((go) => setTimeout(go, 50));
+      return a[0] - b[0];
+    }`;
+  const { using } = await lab.ask("admin", "POST /api/functions?fileName=../euclidean.mjs&purpose=compare", code);
+  expect(using).toMatch(/\/uploads\/[0-9a-f]{64}\/[^/]+\.mjs$/);
+  await lab.ask("admin", "POST /api/runs", { a: lab.write("n.csv", "x\n1\n2\n3\n"), using, name: "own" });
+  expect((await lab.ask("curator", "POST /api/runs/own/cancel")).state).toBe("cancelled");
+  await lab.ask("curator", "POST /api/runs/own/resume", {}, 403);
+  lab.write("go", "");
+  await lab.ask("admin", "POST /api/runs/own/resume");
+  await untilState("own", "complete");
+  expect((await get("/api/matrices/own/pair?row=2&column=0")).text).toBe("2");
+});
+
+test("workers that have gone are known from telemetry", async () => {
+  const updates = [
+    {
+      source: "run/m/worker/a",
+      fields: { host: "n1", state: "evicted", receivedFrom: ["master"], receivedBytes: [9] },
+    },
+    { source: "run/m/worker/b", fields: { host: "n1", state: "busy", receivedFrom: ["a"], receivedBytes: [7] } },
+  ];
+  await pushTelemetry(lab.workspace, { updates });
+  expect(await get("/api/runs/m/workers")).toContainEqual({ id: "b", host: "n1", state: "ended", received: { a: 7 } });
+  expect((await get("/api/telemetry/hosts"))[0]).toEqual({ host: "n1", workers: 2, evictions: 1 });
+});
+
+test("an audit finds a damaged replica, and a repair mends it", async () => {
+  for (const name of ["a", "b"]) await addNode(lab.workspace, { name, location: lab.path(`node-${name}`) });
+  await repair(lab.workspace);
+  const [{ replicas }] = await locateRecords(lab.workspace, { name: "faces", limit: 1 });
+  const { path } = replicas.find(({ node }) => node === "a");
+  chmodSync(path, 0o644);
+  appendFileSync(path, "x");
+  expect(await lab.ask("curator", "POST /api/storage/audit")).toMatchObject({ damaged: 1, healthy: false });
+  expect(await get("/api/storage/nodes")).toContainEqual(expect.objectContaining({ name: "a", faulty: 1 }));
+  expect(await lab.ask("admin", "POST /api/storage/repair")).toMatchObject({ repaired: 1, healthy: true });
+  expect((await get("/api/storage/audits")).slice(0, 2).map(({ actor }) => actor)).toEqual([
+    "the-admin",
+    "the-curator",
+  ]);
+});
+
+test("SQL that would run for hours is stopped, and the portal goes on", async () => {
+  const sql =
+    "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b, generate_series(1, 1000) c";
+  expect((await lab.ask("viewer", "POST /api/query", { sql }, 400)).error.message).toMatch(/longer than 15s/);
+  expect((await lab.ask("viewer", "POST /api/query", { sql: "SELECT 1 AS one" })).rows).toEqual([{ one: 1 }]);
+});
