@@ -130,15 +130,15 @@ export class Coordinator<Result> {
 
   #onHeartbeat(
     worker: RosterEntry,
-    { ready, leases, missing, fetching, memoryBytes }: HeartbeatMessage,
+    { ready, leases, lastLease, missing, fetching, memoryBytes }: HeartbeatMessage,
     now: number,
   ): void {
     const { id, host, cores } = worker;
     worker.memoryBytes = memoryBytes;
-    this.comm.send(id, { type: "heartbeat" });
+    this.comm.send(id, { type: "heartbeat", lastLease: this.ledger.lastLease });
     this.#tell({ type: "worker-heard", worker: id, fetching });
     this.#need(worker, missing);
-    this.apply({ type: "worker-heard", worker: id, leases }, now);
+    this.apply({ type: "worker-heard", worker: id, leases, lastLease }, now);
     if (!ready || worker.ready) return;
     if (ready.arithmetic && ready.arithmetic !== this.job.arithmetic) {
       const reason = `its ${ready.kernel} kernel has ${ready.arithmetic} arithmetic and this run's is ${this.job.arithmetic}, so their last digits would differ`;

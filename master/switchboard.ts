@@ -50,7 +50,7 @@ export class Switchboard {
         this.#cutOff.add(sender);
         handlers.malformed(sender);
       } else if (received.message.type === "ping") {
-        this.send(sender, { type: "heartbeat" });
+        this.send(sender, { type: "heartbeat", lastLease: 0 });
       } else if (received.message.type === "read") {
         void answerRead(received.message, handlers.segments(received.message.block)).then((reply) =>
           this.#outbox.post([route, ...reply]),

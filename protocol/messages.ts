@@ -61,6 +61,8 @@ const heartbeat = message("heartbeat", {
   /** Set once the function is loaded. */
   ready: z.object({ kernel: name, arithmetic: z.enum(["fused", "plain"]).optional(), platform: name }).optional(),
   leases: z.array(count).max(16384),
+  /** From the master's last heartbeat. A later lease may still be on its way, so its absence says nothing. */
+  lastLease: count,
   missing: z.array(hash).max(16384),
   fetching: z.array(hash).max(64),
   memoryBytes: count,
@@ -119,7 +121,8 @@ const lease = message("lease", {
 export type LeaseMessage = z.infer<typeof lease>;
 
 export const toWorker = z.discriminatedUnion("type", [
-  message("heartbeat", {}),
+  /** `lastLease` is the number of the last lease that was granted to anyone. */
+  message("heartbeat", { lastLease: count }),
   message("welcome", { work, heartbeatSeconds: z.number().positive() }),
   lease,
   message("revoke", { lease: count }),

@@ -49,6 +49,7 @@ export class Worker {
   #leaving = false;
   #fatal?: ToMaster;
   #heartbeatSeconds = 1;
+  #lastLease = 0;
   /** Counted in heartbeats, so that time spent suspended is not held against the master. */
   #silentSeconds = 0;
 
@@ -134,6 +135,7 @@ export class Worker {
     };
     const state = {
       leases: this.#loaded?.queue.ids ?? [],
+      lastLease: this.#lastLease,
       missing: this.#cache.missing(),
       fetching: [...this.#fetching],
     };
@@ -143,6 +145,7 @@ export class Worker {
   #onMessage(message: ToWorker, frames: Buffer[]): void {
     switch (message.type) {
       case "heartbeat":
+        this.#lastLease = message.lastLease;
         return;
       case "welcome":
         return this.#onWelcome(message.work, message.heartbeatSeconds);

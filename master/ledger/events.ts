@@ -6,7 +6,8 @@ export type LedgerEvent =
   /** A tile outside the matrix's accounts, every cell of it wanted: a timing sample or a spot check. */
   | { type: "probe-added"; probe: number; rectangle: Rectangle }
   | { type: "worker-joined"; worker: string; host: string; cores: number }
-  | { type: "worker-heard"; worker: string; leases: number[] }
+  /** `leases` is all that the worker holds of those up to `lastLease`. */
+  | { type: "worker-heard"; worker: string; leases: number[]; lastLease: number }
   | { type: "worker-leaving"; worker: string }
   | { type: "worker-lost"; worker: string }
   | { type: "tile-answered"; worker: string; lease: number; done: number; seconds: number; allFailed: boolean }

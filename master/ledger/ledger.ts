@@ -61,7 +61,7 @@ export class Ledger {
   readonly #provenHosts = new Set<string>();
   #commands: LedgerCommand[] = [];
   #cores = 0;
-  #nextLease = 1;
+  #lastLease = 0;
   #openPairs = 0;
   #throttled = false;
 
@@ -76,6 +76,10 @@ export class Ledger {
   /** Pairs of the matrix that are not committed yet. */
   get openPairs(): number {
     return this.#openPairs;
+  }
+
+  get lastLease(): number {
+    return this.#lastLease;
   }
 
   termsOf(worker: string, lease: number): LeaseTerms | undefined {
@@ -108,7 +112,7 @@ export class Ledger {
       case "worker-joined":
         return worker ? undefined : this.#onJoined(event);
       case "worker-heard":
-        return worker && this.#onHeard(worker, new Set(event.leases));
+        return worker && this.#onHeard(worker, new Set(event.leases), event.lastLease);
       case "worker-leaving":
         if (worker) worker.leaving = true;
         return;
@@ -131,8 +135,9 @@ export class Ledger {
     this.#cores += cores;
   }
 
-  #onHeard(worker: Worker, listed: Set<number>): void {
+  #onHeard(worker: Worker, listed: Set<number>, lastLease: number): void {
     for (const lease of worker.leases.values()) {
+      if (lease.id > lastLease) return;
       lease.unlisted = listed.has(lease.id) ? 0 : lease.unlisted + 1;
       if (lease.unlisted >= UNLISTED_HEARTBEATS) this.#reclaim(lease, false);
     }
@@ -251,7 +256,7 @@ export class Ledger {
   }
 
   #grant(tile: Tile, worker: Worker, now: number): void {
-    const lease = { id: this.#nextLease++, tile, worker, grantedAt: now, unlisted: 0 };
+    const lease = { id: ++this.#lastLease, tile, worker, grantedAt: now, unlisted: 0 };
     tile.leases.add(lease);
     worker.leases.set(lease.id, lease);
     this.#leased.add(tile);

@@ -68,3 +68,11 @@ test("nothing is leased while the store is behind", () => {
   expect(join("a")).toEqual([]);
   expect(types(ledger.handle({ type: "throttled", on: false }, 0))).toEqual(["grant"]);
 });
+
+test("a lease is taken back only by heartbeats that were sent after it should have arrived", () => {
+  const { ledger, join } = ledgerOf(2, 2, 4);
+  const [{ lease, rectangle }] = join("a");
+  const hear = (lastLease) => ledger.handle({ type: "worker-heard", worker: "a", leases: [], lastLease }, 1);
+  for (let stale = 0; stale < 10; stale++) expect(hear(lease - 1)).toEqual([]);
+  expect([hear(lease), hear(lease), hear(lease)]).toMatchObject([[], [], [{ type: "grant", rectangle }]]);
+});

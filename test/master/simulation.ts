@@ -70,6 +70,7 @@ export function simulate(scenario, onCommit) {
     alive = true;
     welcomed = false;
     heartbeatSeconds = 1;
+    lastLease = 0;
     leases = new Map();
     holds = new Set();
     fetching = new Set();
@@ -111,6 +112,7 @@ export function simulate(scenario, onCommit) {
         type: "heartbeat",
         ready: { kernel: "" },
         leases: [...this.leases.keys()],
+        lastLease: this.lastLease,
         missing,
         fetching: [...this.fetching],
       });
@@ -131,7 +133,8 @@ export function simulate(scenario, onCommit) {
       else if (message.type === "fetch") this.fetch(message);
       else if (message.type === "stop") this.end();
       else if (message.type === "rejoin") Object.assign(this, { welcomed: false, leases: new Map() });
-      if (message.type !== "heartbeat") this.advance();
+      if (message.type === "heartbeat") this.lastLease = message.lastLease;
+      else this.advance();
     }
 
     fetch({ block: { hash, bytes }, from }) {

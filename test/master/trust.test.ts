@@ -56,6 +56,7 @@ test("strangers get nothing, and bad messages from a holder of the key do not di
       type: "heartbeat",
       ready: { kernel: "module", platform: "" },
       leases: [],
+      lastLease: 0,
       missing: [],
       fetching: [],
       memoryBytes: 0,

@@ -16,13 +16,16 @@ async function imitate(id: string): Promise<void> {
   const outbox = new Outbox(socket);
   const send = (message: ToMaster, frames?: ArrayBufferView[]): void => outbox.post(encode(message, frames));
   const ready = { kernel: "none", platform: process.platform };
-  const beat = (): void => send({ type: "heartbeat", ready, leases: [], missing: [], fetching: [], memoryBytes: 0 });
+  const state = { leases: [], lastLease: 0, missing: [], fetching: [], memoryBytes: 0 };
+  const beat = (): void => send({ type: "heartbeat", ready, ...state });
   send({ type: "hello", version: PROTOCOL_VERSION, host: id, pid: process.pid, job: id, cores: 1, cacheBytes: 0 });
   for await (const [header] of socket) {
     const message: ToWorker = JSON.parse(header.toString());
     if (message.type === "welcome") {
       beat();
       setInterval(beat, message.heartbeatSeconds * 1000);
+    } else if (message.type === "heartbeat") {
+      state.lastLease = message.lastLease;
     } else if (message.type === "lease" && message.columns) {
       const { lease, rows, columns } = message;
       const values = new Float32Array(rows.count * columns.count);
