@@ -13,7 +13,11 @@ export interface Catalog extends Queryable {
    * Commits if `work` returns, else rolls back. Keep it short: in the embedded catalog it blocks every other client.
    * `work` runs again after a deadlock or a lost connection, so it must open for itself any stream that it consumes.
    * It must use only the `transaction` it is given, and `SET LOCAL` in place of `SET`.
+   * `idempotent` work also runs again when a connection lost during the commit leaves its outcome unknown.
    */
-  transaction<Result>(work: (transaction: Queryable) => Promise<Result>): Promise<Result>;
+  transaction<Result>(
+    work: (transaction: Queryable) => Promise<Result>,
+    options?: { idempotent?: boolean },
+  ): Promise<Result>;
   close(): Promise<void>;
 }

@@ -31,10 +31,15 @@ export async function connectCatalog(location: CatalogLocation): Promise<Catalog
 
 /** The catalog as it stands, not migrated. It connects on first use. */
 export function openCatalog({ home, url, warn = warnOnStderr }: CatalogLocation): Catalog {
-  const server = url || movedTo(catalogFolder(home));
+  const server = serverOf({ home, url });
   return server
     ? new PooledCatalog("server", serverConnections(server, home))
     : new PooledCatalog("embedded", embeddedConnections(home, warn));
+}
+
+/** The URL of the server that has the catalog, or nothing if it is embedded. */
+export function serverOf({ home, url }: CatalogLocation): string | undefined {
+  return url || movedTo(catalogFolder(home));
 }
 
 export function warnOnStderr(text: string): void {

@@ -10,8 +10,8 @@ const CONFLICTS = new Set(["40001", "40P01"]);
 const LOSSES = new Set(["57P01", "57P02", "25P03", "ECONNRESET", "EPIPE", "ETIMEDOUT"]);
 
 /**
- * Work is tried again only when it cannot have taken effect: after a conflict, or after a connection lost during a
- * SELECT or before COMMIT was sent.
+ * Work is tried again only when that can do no harm: after a conflict, after a connection lost during a SELECT or
+ * before COMMIT was sent, and after any lost connection if it is idempotent.
  */
 export class PooledCatalog implements Catalog {
   #closing?: Promise<void>;
@@ -32,7 +32,7 @@ export class PooledCatalog implements Catalog {
     });
   }
 
-  transaction<Result>(work: (transaction: Queryable) => Promise<Result>): Promise<Result> {
+  transaction<Result>(work: (transaction: Queryable) => Promise<Result>, { idempotent = false } = {}): Promise<Result> {
     return this.#attempt(async (session) => {
       await session.query("BEGIN");
       try {
@@ -43,20 +43,20 @@ export class PooledCatalog implements Catalog {
         await session.rollback();
         throw error;
       }
-    });
+    }, idempotent);
   }
 
   close(): Promise<void> {
     return (this.#closing ??= this.connections.close());
   }
 
-  async #attempt<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
+  async #attempt<Result>(work: (session: Session) => Promise<Result>, idempotent = false): Promise<Result> {
     for (let attempt = 1; ; attempt++) {
       const session = new Session(await this.connections.acquire());
       try {
         return await work(session);
       } catch (error) {
-        const repeatable = session.lost ? !session.mayHaveCommitted : CONFLICTS.has(codeOf(error) ?? "");
+        const repeatable = session.lost ? idempotent || !session.mayHaveCommitted : CONFLICTS.has(codeOf(error) ?? "");
         if (repeatable && attempt < ATTEMPTS) continue;
         throw session.lost ? lostConnection(error, session.mayHaveCommitted) : error;
       } finally {

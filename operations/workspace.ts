@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { Catalog } from "../catalog/catalog.js";
-import { connectCatalog } from "../catalog/connect.js";
+import { connectCatalog, serverOf } from "../catalog/connect.js";
 import { loadSettings, type Settings } from "./settings.js";
 
 export interface WorkspaceOptions {
@@ -29,6 +29,11 @@ export class Workspace {
   /** Whether there can be anything to read. */
   get exists(): boolean {
     return this.databaseUrl !== undefined || existsSync(this.home);
+  }
+
+  /** Whether the catalog is on a server, by its URL or by a move. Asking does not connect. */
+  get hasServer(): boolean {
+    return serverOf({ home: this.home, url: this.databaseUrl }) !== undefined;
   }
 
   /** Connects on first use, which also makes the workspace. */

@@ -57,7 +57,7 @@ export async function insertStep(catalog: Queryable, step: NewStep): Promise<voi
   await catalog.query(
     `WITH step AS (
        INSERT INTO steps (id, dataset_id, operation, parameters, environment, started_at)
-       VALUES ($1, $4, $5, $6, $7, $8))
+       VALUES ($1, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING)
      ${ADD_ARTIFACTS}`,
     [
       step.id,

@@ -13,15 +13,21 @@ export function commitTiles(
   epoch: number,
   { added, removed }: TileChange,
 ): Promise<boolean> {
-  return catalog.transaction(async (transaction) => {
-    // `<=`, since an embedded catalog that restarts from a backup may have forgotten this epoch.
-    const current = await transaction.query("SELECT FROM runs WHERE id = $1 AND epoch <= $2 FOR SHARE", [runId, epoch]);
-    if (current.length === 0) return false;
-    if (removed === "all") await transaction.query("DELETE FROM tiles WHERE run_id = $1", [runId]);
-    else if (removed.length > 0) await deleteTiles(transaction, runId, removed);
-    if (added.length > 0) await insertTiles(transaction, runId, added);
-    return true;
-  });
+  return catalog.transaction(
+    async (transaction) => {
+      // `<=`, since an embedded catalog that restarts from a backup may have forgotten this epoch.
+      const current = await transaction.query("SELECT FROM runs WHERE id = $1 AND epoch <= $2 FOR SHARE", [
+        runId,
+        epoch,
+      ]);
+      if (current.length === 0) return false;
+      if (removed === "all") await transaction.query("DELETE FROM tiles WHERE run_id = $1", [runId]);
+      else if (removed.length > 0) await deleteTiles(transaction, runId, removed);
+      if (added.length > 0) await insertTiles(transaction, runId, added);
+      return true;
+    },
+    { idempotent: true },
+  );
 }
 
 export async function listTiles(catalog: Queryable, runId: string): Promise<RecordEntry[]> {

@@ -41,7 +41,8 @@ export async function beginStep(workspace: Workspace, start: StepStart, startedA
   const environment = currentEnvironment();
   const catalog = await workspace.catalog();
   const inputs = [...start.inputs, ...(await recordedSources(catalog, start.inputs))];
-  await insertStep(catalog, { ...start, id, environment, inputs, startedAt });
+  const step = { ...start, id, environment, inputs, startedAt };
+  await catalog.transaction((within) => insertStep(within, step), { idempotent: true });
   // Git can be slow on a large tree, so the work does not wait for it. `finish` reports a failure to store its answer.
   const gitStored = gitState(environment.folder).then((git) => git && setGitState(catalog, id, git));
   gitStored.catch(() => undefined);

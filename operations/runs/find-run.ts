@@ -15,7 +15,7 @@ export function runPath(workspace: Workspace, name: string): string {
 /** Needs no embedded catalog, so it works from any host. On a server it also finds other members' matrices. */
 export async function findRun(workspace: Workspace, name: string): Promise<RunFolder | undefined> {
   const own = await RunFolder.open(runPath(workspace, name));
-  if (own || !workspace.databaseUrl) return own;
+  if (own || !workspace.hasServer) return own;
   const path = await findRunFolder(await workspace.catalog(), name);
   const shared = path === undefined ? undefined : await RunFolder.open(path);
   if (path && !shared)
@@ -37,7 +37,7 @@ export async function requireRun(workspace: Workspace, name: string): Promise<Ru
 export async function allRuns(workspace: Workspace): Promise<RunFolder[]> {
   const parent = join(workspace.home, "runs");
   const names = existsSync(parent) ? (await readdir(parent)).filter((name) => !name.startsWith(".")) : [];
-  const shared = workspace.databaseUrl ? await listRunFolders(await workspace.catalog()) : [];
+  const shared = workspace.hasServer ? await listRunFolders(await workspace.catalog()) : [];
   const folders = await Promise.all(
     [...shared, ...names.map((name) => join(parent, name))].map((path) => RunFolder.open(path)),
   );
@@ -49,7 +49,12 @@ export async function allRuns(workspace: Workspace): Promise<RunFolder[]> {
 export async function register(workspace: Workspace, { manifest, path }: RunFolder): Promise<void> {
   const catalog = await workspace.catalog();
   const { id, name, fingerprint, restricted, parents } = manifest;
-  const holder = await claimDataset(catalog, { id, name, kind: "matrix", fingerprint, restricted, parents });
-  if (holder.id !== id) throw nameInUse(name);
-  await registerRun(catalog, { id, folder: path, functionHash: manifest.run?.function.hash ?? "" });
+  await catalog.transaction(
+    async (within) => {
+      const holder = await claimDataset(within, { id, name, kind: "matrix", fingerprint, restricted, parents });
+      if (holder.id !== id) throw nameInUse(name);
+      await registerRun(within, { id, folder: path, functionHash: manifest.run?.function.hash ?? "" });
+    },
+    { idempotent: true },
+  );
 }

@@ -124,7 +124,7 @@ async function serveEpoch(
   const epoch = await Epoch.begin(folder.path, lastEpoch + 1, manifest.id, settings);
   if (!epoch) throw alreadyRunning({ name: manifest.name, master: null });
   const catalog = await workspace.catalog();
-  await raiseEpoch(catalog, manifest.id, epoch.number);
+  await catalog.transaction((within) => raiseEpoch(within, manifest.id, epoch.number), { idempotent: true });
 
   const log = new RunLog(folder.logPath);
   const note = (text: string): void => {

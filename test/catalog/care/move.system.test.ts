@@ -1,11 +1,14 @@
 import { readFileSync } from "node:fs";
 import { execa } from "execa";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { moveToServer } from "../../../catalog/care/move.js";
 import { connectCatalog, openCatalog } from "../../../catalog/connect.js";
 import { packagePath } from "../../../common/paths.js";
 import { createDatabase, createTestWorkspace } from "../../support/catalog.js";
+import { createSandbox } from "../../support/sandbox.js";
 import { contentsOf, fill } from "./contents.js";
+
+const VECTORS = "id,x,y\na,0,0\nb,3,4\n";
 
 let testbed;
 let server;
@@ -60,6 +63,35 @@ test("after a move the server has everything, the workspace uses it, and the emb
   const sources = await moved.query("SELECT name FROM telemetry_sources ORDER BY name");
   expect(sources).toEqual([{ name: "site/freezer" }, { name: "site/fridge" }]);
   await moved.close();
+});
+
+test("a moved workspace sees the matrices of the server's other members", async () => {
+  const member = createSandbox({ PAIRGRID_DATABASE_URL: server });
+  onTestFinished(() => member.remove());
+  await member.json(["run", member.write("v.csv", VECTORS), "--using", "euclidean", "--name", "theirs"]);
+  expect(await box.json(["status", "theirs"])).toMatchObject({ state: "complete" });
+  expect((await box.pairgrid(["status"])).stdout).toContain("theirs");
+});
+
+test.each([
+  ["INSERT", "runs"],
+  ["UPDATE", "runs"],
+  ["INSERT", "steps"],
+  ["INSERT", "tiles"],
+])("a run outlives a connection that is lost as its %s on %s commits", async (event, table) => {
+  const name = `cut_${event}_${table}`;
+  const catalog = await connectCatalog({ home: box.home, url: server });
+  onTestFinished(() => catalog.close());
+  await catalog.query(`
+    CREATE SEQUENCE ${name};
+    CREATE FUNCTION ${name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+      IF nextval('${name}') = 1 THEN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60); END IF;
+      RETURN NULL;
+    END $$;
+    CREATE CONSTRAINT TRIGGER ${name} AFTER ${event} ON ${table} INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION ${name}()`);
+  await box.json(["run", box.write("v.csv", VECTORS), "--using", "euclidean", "--fresh", "--name", name]);
+  expect((await box.pairgrid(["cell", name, "a", "b"])).stdout).toBe("5");
+  expect(await catalog.query(`SELECT last_value > 1 AS repeated FROM ${name}`)).toEqual([{ repeated: true }]);
 });
 
 test("a client of a server survives the loss of its connections", async () => {
