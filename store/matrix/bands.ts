@@ -5,7 +5,7 @@ import { sequence } from "./stored-order.js";
 const BAND_BYTES = 192 << 20;
 const BAND_ROWS = 1024;
 
-/** The whole matrix in shown order, some whole rows at a time. */
+/** The whole matrix in shown order, some whole rows at a time. A band is valid until the next is asked for. */
 export async function* readBands(
   matrix: Matrix,
 ): AsyncGenerator<{ firstRow: number; rowCount: number; values: Values }> {
@@ -14,8 +14,10 @@ export async function* readBands(
   // A power of two, so that bands seldom end within a tile.
   const height = Math.min(BAND_ROWS, 2 ** Math.floor(Math.log2(Math.max(1, fit))));
   const columns = sequence(width);
+  let values: Values | undefined;
   for (let firstRow = 0; firstRow < rows; firstRow += height) {
     const rowCount = Math.min(height, rows - firstRow);
-    yield { firstRow, rowCount, values: await matrix.read(sequence(rowCount, firstRow), columns) };
+    values = await matrix.read(sequence(rowCount, firstRow), columns, values);
+    yield { firstRow, rowCount, values };
   }
 }

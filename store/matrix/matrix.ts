@@ -60,8 +60,8 @@ export interface Matrix {
   readonly cells: CellCounts;
   /** Every stored value once, in no set order. The fastest way through a matrix that has no filter. */
   tiles(): AsyncIterable<MatrixTile>;
-  /** The cells at these shown rows and columns, row-major, NaN where there is no value. */
-  read(rows: Uint32Array, columns: Uint32Array): Promise<Values>;
+  /** The cells at these shown rows and columns, row-major, NaN where there is no value. `spare` is an earlier result, at least as long, to write over. */
+  read(rows: Uint32Array, columns: Uint32Array, spare?: Values): Promise<Values>;
   /** Row by row, the cells that pass `filter` or else the matrix's own, as `--top-k` and `--threshold` list them. */
   pairs(filter?: Filter): AsyncIterable<PairBatch>;
   cell(row: number, column: number): Promise<Cell>;

@@ -93,8 +93,8 @@ export class StoredMatrix implements Matrix {
     }
   }
 
-  async read(rows: Uint32Array, columns: Uint32Array): Promise<Values> {
-    return (await this.#gather(rows, columns)).values;
+  async read(rows: Uint32Array, columns: Uint32Array, spare?: Values): Promise<Values> {
+    return (await this.#gather(rows, columns, spare)).values;
   }
 
   /** Like `read`, with a 1 in `settled` for each cell that is a value or empty. */
@@ -166,10 +166,11 @@ export class StoredMatrix implements Matrix {
     return Promise.resolve();
   }
 
-  async #gather(shownRows: Uint32Array, shownColumns: Uint32Array): Promise<Window> {
+  async #gather(shownRows: Uint32Array, shownColumns: Uint32Array, spare?: Values): Promise<Window> {
     const rows = new Selection(shownRows.map((row) => this.rows.order.stored[row]));
     const columns = new Selection(shownColumns.map((column) => this.columns.order.stored[column]));
-    const values = new (valuesOf(this.dtype))(shownRows.length * shownColumns.length).fill(Number.NaN);
+    const cells = shownRows.length * shownColumns.length;
+    const values = (spare?.subarray(0, cells) ?? new (valuesOf(this.dtype))(cells)).fill(Number.NaN);
     const window = new Window(rows, columns, values, this.partitions.format.shape);
     if (this.filter?.kind === "top-k") {
       const lists = await this.lists(this.filter.k);
