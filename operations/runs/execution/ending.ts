@@ -1,0 +1,37 @@
+import { codeOf, messageOf } from "../../../common/errors.js";
+import type { RunStatus } from "../../../master/run-folder/status.js";
+
+/** 53100 is Postgres's code. */
+const FULL_DISK = ["ENOSPC", "EDQUOT", "EFBIG", "53100"];
+
+/** A reason to stop that is no fault. */
+export class Stop extends Error {
+  constructor(readonly state: "interrupted" | "cancelled") {
+    super(state);
+  }
+}
+
+export interface Ending extends Pick<RunStatus, "state" | "reason"> {
+  /** What made it fail. */
+  error?: unknown;
+}
+
+/** How a run ends, given all that went wrong. A fault counts for more than a request to stop. */
+export function endingOf(errors: unknown[]): Ending {
+  if (errors.length === 0) return { state: "complete" };
+  const error = errors.find((each) => !(each instanceof Stop)) ?? errors[0];
+  if (error instanceof Stop) return { state: error.state };
+  const reason = explainFullDisk(error);
+  return reason ? { state: "interrupted", reason } : { state: "failed", reason: messageOf(error), error };
+}
+
+export function exitStatusOf({ state, cells }: RunStatus): number {
+  if (state === "complete") return cells.failed > 0 ? 3 : 0;
+  return state === "failed" ? 1 : 130;
+}
+
+/** Undefined for any other error. */
+export function explainFullDisk(error: unknown): string | undefined {
+  if (!FULL_DISK.includes(codeOf(error) ?? "")) return undefined;
+  return `the disk or the quota is full (${messageOf(error)}); make room, or set store in pairgrid.toml`;
+}
