@@ -1,5 +1,5 @@
 import { formatCount, formatNumber, formatSeconds } from "../../common/units.js";
-import type { FailureGroup, RunResult, RunStatus } from "../../index.js";
+import { exitStatusOf, type FailureGroup, type RunResult, type RunStatus } from "../../index.js";
 import type { Answer, Context } from "../command.js";
 import { describeProgress } from "./progress.js";
 
@@ -7,15 +7,7 @@ import { describeProgress } from "./progress.js";
 export function runAnswer({ note }: Context, result: RunResult): Answer {
   for (const line of [...describeTrouble(result), ...nextSteps(result)]) note(line);
   const written = result.exported ? [`wrote ${result.exported.join(", ")}`] : [];
-  const stopped = result.state === "interrupted" || result.state === "cancelled";
-  const exitCode = stopped
-    ? 130
-    : result.state === "failed"
-      ? 1
-      : result.state === "complete" && result.cells.failed > 0
-        ? 3
-        : 0;
-  return { json: result, text: [...describeRun(result), ...written].join("\n"), exitCode };
+  return { json: result, text: [...describeRun(result), ...written].join("\n"), exitCode: exitStatusOf(result) };
 }
 
 export function describeRun(status: RunStatus): string[] {

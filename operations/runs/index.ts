@@ -12,6 +12,7 @@ export type {
 } from "../../store/matrix/matrix.js";
 export { cancel } from "./cancel.js";
 export { type CellResult, cell } from "./cell.js";
+export { exitStatusOf } from "./execution/ending.js";
 export { type ExportOptions, exportMatrix, type MatrixExport } from "./export-matrix.js";
 export { type DatasetSummary, list } from "./list.js";
 export { logs } from "./logs.js";

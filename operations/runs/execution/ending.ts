@@ -25,9 +25,11 @@ export function endingOf(errors: unknown[]): Ending {
   return reason ? { state: "interrupted", reason } : { state: "failed", reason: messageOf(error), error };
 }
 
+/** What the command exits with: 3 if cells have failed, 130 if the run can go on, and 0 for one left running. */
 export function exitStatusOf({ state, cells }: RunStatus): number {
   if (state === "complete") return cells.failed > 0 ? 3 : 0;
-  return state === "failed" ? 1 : 130;
+  if (state === "interrupted" || state === "cancelled") return 130;
+  return state === "failed" ? 1 : 0;
 }
 
 /** Undefined for any other error. */

@@ -2,14 +2,12 @@ import { randomFillSync } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rm, truncate, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
-import { createInterface } from "node:readline";
-import { execa } from "execa";
 import { packagePath } from "../../../common/paths.js";
 import { formatBytes, formatCount } from "../../../common/units.js";
 import { type AuditReport, addNode, type ImportResult, type SelectResult } from "../../../index.js";
 import type { Bench } from "../bench.js";
 import { type BenchCase, figure, seconds, timesAsFast, timesAsLong } from "../case.js";
-import { Unavailable } from "../peers.js";
+import { withPostgres } from "../postgres.js";
 
 const FILE_BYTES = 30_000;
 const NODES = ["a", "b", "c"];
@@ -65,11 +63,7 @@ async function selection(bench: Bench): Promise<void> {
   const rows = Array.from({ length: count }, (_, n) => `r${n},one.bin,s${n % 5000},camera${n % 20},${n % 97}\n`);
   await writeFile(bench.path("one.bin"), "one");
   await writeFile(bench.path("table.csv"), `id,file,subject,sensor,quality\n${rows.join("")}`);
-  const hold = 'echo "$PAIRGRID_DATABASE_URL"; read -r _ || true';
-  const server = execa(packagePath("scripts", "testbed"), ["postgres", "--", "sh", "-c", hold], { reject: false });
-  try {
-    const { value: url } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
-    if (!url) throw new Unavailable((await server).stderr);
+  await withPostgres(async (url) => {
     const pairgrid = (...args: string[]): ReturnType<Bench["time"]> =>
       bench.time(process.execPath, [COMMAND, ...args, "--json"], { env: { PAIRGRID_DATABASE_URL: url } });
     await pairgrid("import", "scans", "table.csv");
@@ -95,10 +89,7 @@ async function selection(bench: Bench): Promise<void> {
       met: median < 1,
       method: "The whole command on a server catalog, with no index on the condition; the median of three.",
     });
-  } finally {
-    server.stdin.end();
-    await server;
-  }
+  });
 }
 
 async function largeFile(bench: Bench): Promise<void> {
