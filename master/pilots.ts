@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { failure, messageOf, PairgridError } from "../common/errors.js";
 import type { PilotRequest, PilotStatus, SchedulerAdapter } from "../scheduler-adapters/adapter.js";
 
-/** Pilots in a row that came to nothing, after which a run with no worker gives up. */
-const GIVE_UP = 3;
+/** Submissions in a row that came to nothing, after which a run with no worker gives up. A pool that has worked gets more. */
+const GIVE_UP = { untried: 3, proven: 10 };
 const SUBMIT_BATCH = 100;
 const CONNECT_SECONDS = 900;
 const QUEUE_NOTE_SECONDS = 20;
@@ -31,6 +31,8 @@ export class Pilots {
   readonly #noted = new Set<string>();
   readonly #worked = new Set<string>();
   #setbacks = 0;
+  /** One bad node can swallow many pilots at once, so each submission counts as one setback at most. */
+  #submittedSinceSetback = false;
   #lastSetback = "";
   #submitAfter = 0;
 
@@ -66,7 +68,8 @@ export class Pilots {
 
   async #adjust(): Promise<void> {
     const { adapter } = this.options;
-    if (this.#setbacks >= GIVE_UP && !this.options.hasWorkers() && this.#jobs("running").length === 0) {
+    if (this.#setbacks >= GIVE_UP[this.#worked.size > 0 ? "proven" : "untried"] && !this.options.hasWorkers()) {
+      if (this.#pilots.size > 0) return;
       throw failure(
         `the pilots do not start: ${this.#lastSetback}`,
         'Check the pool with "pairgrid doctor --pool", then resume.',
@@ -75,6 +78,7 @@ export class Pilots {
     const lacking = this.options.wanted() - this.#pilots.size;
     if (lacking < 0) for (const job of this.#jobs("queued").slice(lacking)) this.#withdraw(job);
     if (lacking <= 0 || seconds() < this.#submitAfter) return;
+    this.#submittedSinceSetback = true;
     try {
       const jobs = await adapter.submit(this.options.request(Math.min(lacking, SUBMIT_BATCH)));
       for (const job of jobs) this.#pilots.set(job, { state: "queued", since: seconds() });
@@ -125,7 +129,9 @@ export class Pilots {
 
   #setBack(reason: string): void {
     this.#lastSetback = reason;
-    this.#submitAfter = seconds() + Math.min(300, this.options.pollSeconds * 2 ** this.#setbacks++);
+    if (this.#submittedSinceSetback)
+      this.#submitAfter = seconds() + Math.min(300, this.options.pollSeconds * 2 ** this.#setbacks++);
+    this.#submittedSinceSetback = false;
     this.#noteOnce(`a pilot came to nothing: ${reason}`);
   }
 

@@ -72,7 +72,11 @@ describeWithData("on Slurm", () => {
       box.write("pairgrid.toml", `[pools.slurm]\n${settings}`);
       return (await box.json(["doctor", "--pool", "slurm"], 1)).steps.at(-1);
     };
-    expect((await box.json(["doctor", "--pool", "slurm"])).submitFile).toMatch(/^sbatch .*\n\n# pilot.sh\n#!/);
+    // Nothing answers at the first address.
+    box.write("pairgrid.toml", '[pools.slurm]\nadvertise = ["127.0.0.2", "127.0.0.1"]\nports = "9500-9550"');
+    const { steps, submitFile } = await box.json(["doctor", "--pool", "slurm"]);
+    expect(submitFile).toMatch(/^sbatch .*\n\n# pilot.sh\n#!/);
+    expect(steps.find(({ name }) => name === "listen").detail).toMatch(/^127.0.0.2:(95[0-5]\d), 127.0.0.1:\1$/);
     expect(await failing('partition = "nope"')).toMatchObject({
       name: "submit",
       detail: expect.stringMatching(/invalid partition/),
