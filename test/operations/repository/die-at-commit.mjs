@@ -1,17 +1,19 @@
 // Preloaded into the command: kills it just before, or just after, the Nth commit that changes the repository.
-import pg from "pg";
+// The command has pg bundled in, so this watches what goes to the catalog's socket.
+import { Socket } from "node:net";
 
 const [side, nth] = process.env.DIE_AT.split(" ");
-const CHANGE = /\b(INSERT INTO|UPDATE|DELETE FROM) (?!telemetry|ingest_log|audits)/;
-const query = Reflect.get(pg.Client.prototype, "query");
+const CHANGE = /(INSERT INTO|UPDATE|DELETE FROM) (?!telemetry|ingest_log|audits)/;
+const write = Reflect.get(Socket.prototype, "write");
+const die = () => process.kill(process.pid, "SIGKILL");
 let commits = 0;
 
-pg.Client.prototype.query = async function (request, ...rest) {
-  const text = request.text ?? request;
-  const fatal = text === "COMMIT" && this.changed && ++commits === Number(nth);
-  this.changed = text !== "BEGIN" && (this.changed || CHANGE.test(text));
-  if (fatal && side === "before") process.kill(process.pid, "SIGKILL");
-  const result = await Promise.resolve(query.call(this, request, ...rest));
-  if (fatal) process.kill(process.pid, "SIGKILL");
-  return result;
+Socket.prototype.write = function (bytes, ...rest) {
+  const text = bytes.toString("latin1");
+  if (text.includes("COMMIT\0") && this.changed && ++commits === Number(nth)) {
+    if (side === "before") die();
+    this.prependOnceListener("data", die);
+  }
+  this.changed = !text.includes("BEGIN\0") && (this.changed || CHANGE.test(text));
+  return write.call(this, bytes, ...rest);
 };
