@@ -1,0 +1,62 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { writeVectors } from "../bench/data.js";
+
+export interface Workload {
+  name: string;
+  /** What follows `pairgrid run`. */
+  args: string[];
+  extension: "npy" | "tsv";
+}
+
+/** While the file named by `SOAK_BRAKE` exists, a call sleeps this long. So a run lasts as long as needed, and idles. */
+const BRAKE_SECONDS = 0.02;
+export const WORKERS = 2;
+
+const MODULE = `import { existsSync } from "node:fs";
+const pause = new Int32Array(new SharedArrayBuffer(4));
+export function compare(a, b) {
+  if (existsSync(process.env.SOAK_BRAKE)) Atomics.wait(pause, 0, 0, ${BRAKE_SECONDS * 1000});
+  return a.reduce((sum, x, i) => sum + Math.abs(x - 2 * b[i]), 0);
+}
+`;
+
+const PYTHON = `import os, time
+def prepare(path):
+    with open(path) as file:
+        return int(file.read())
+def compare(a, b):
+    if os.path.exists(os.environ["SOAK_BRAKE"]):
+        time.sleep(${BRAKE_SECONDS})
+    return None if a * b % 17 == 1 else a * b % 101
+`;
+
+/** Writes the inputs. `marathon` has enough pairs to stay under the brake for `seconds`. */
+export async function writeWorkloads(
+  folder: string,
+  seconds: number,
+): Promise<{ sprints: Workload[]; marathon: Workload }> {
+  const path = (name: string): string => join(folder, name);
+  await writeFile(path("f.mjs"), MODULE);
+  await writeFile(path("f.py"), PYTHON);
+  await writeVectors(path("few.npy"), 150, 8);
+  await writeVectors(path("wide.npy"), 1500, 8192);
+  await writeVectors(path("many.npy"), 12_000, 256);
+  await writeVectors(path("marathon.npy"), Math.ceil(Math.sqrt((WORKERS * seconds) / BRAKE_SECONDS)), 8);
+  await mkdir(path("numbers"));
+  for (let item = 0; item < 200; item++) await writeFile(path(`numbers/${item}.txt`), String(item));
+  const workload = (name: string, input: string, using: string, ...options: string[]): Workload => ({
+    name,
+    args: [path(input), "--using", using, ...options],
+    extension: options.includes("--top-k") ? "tsv" : "npy",
+  });
+  return {
+    sprints: [
+      workload("builtin-dense", "wide.npy", "manhattan"),
+      workload("builtin-top-k", "many.npy", "manhattan", "--top-k", "5"),
+      workload("module-top-k", "few.npy", path("f.mjs"), "--top-k", "5"),
+      workload("python-dense", "numbers", `${path("f.py")}:compare`, "--symmetric"),
+    ],
+    marathon: workload("marathon", "marathon.npy", path("f.mjs")),
+  };
+}
