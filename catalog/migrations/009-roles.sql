@@ -197,6 +197,7 @@ BEGIN
       WHEN target IN ('record_changes', 'enrollment_counters', 'issued_ids') OR target LIKE '%migration%' THEN 'SELECT'
       WHEN target IN ('collections', 'collection_columns', 'set_members', 'dataset_parents', 'audits', 'ingest_log') THEN 'SELECT, INSERT'
       WHEN target = 'storage_nodes' THEN 'SELECT, INSERT, UPDATE (mount, failed_at, failure, failed_slowly)'
+      WHEN target = 'portal_actions' THEN 'SELECT, INSERT (actor, role, action, details, outcome, message)'
       WHEN target = 'sets' THEN 'SELECT, INSERT, UPDATE'
       WHEN target = 'object_references' THEN 'SELECT, INSERT, DELETE'
       WHEN target = 'objects' THEN 'SELECT, INSERT, DELETE, UPDATE (checked_at, ailing)'
@@ -204,7 +205,7 @@ BEGIN
       ELSE 'SELECT, INSERT, UPDATE, DELETE'
     END;
     IF rights IS NOT NULL THEN EXECUTE format('GRANT %s ON %I TO %I', rights, target, member); END IF;
-    IF target <> 'record_changes' AND target NOT LIKE '%migration%' THEN
+    IF target NOT IN ('record_changes', 'portal_actions') AND target NOT LIKE '%migration%' THEN
       EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON %I TO %I', target, curator);
     END IF;
   END LOOP;

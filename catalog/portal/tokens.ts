@@ -31,8 +31,6 @@ export async function insertToken(
   return added.length > 0;
 }
 
-/** False if there was none. */
-export async function deleteToken(catalog: Queryable, issuer: string, name: string): Promise<boolean> {
-  const sql = "DELETE FROM portal_tokens WHERE issuer = $1 AND name = $2 RETURNING name";
-  return (await catalog.query(sql, [issuer, name])).length > 0;
+export async function deleteTokens(catalog: Queryable, issuer: string, seals: string[]): Promise<void> {
+  await catalog.query("DELETE FROM portal_tokens WHERE issuer = $1 AND seal = ANY ($2::text[])", [issuer, seals]);
 }

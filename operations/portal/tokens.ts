@@ -1,8 +1,15 @@
 import { createHmac, hash, randomBytes, timingSafeEqual } from "node:crypto";
-import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { appendFile, link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { requireCurator } from "../../catalog/collections/acting.js";
-import { deleteToken, insertToken, ROLES, type Role, readTokens } from "../../catalog/portal/tokens.js";
+import {
+  deleteTokens,
+  insertToken,
+  ROLES,
+  type Role,
+  readTokens,
+  type SealedToken,
+} from "../../catalog/portal/tokens.js";
 import { codeOf, inputError } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
 import { quote } from "../../formats/problems.js";
@@ -43,7 +50,9 @@ export async function addToken(workspace: Workspace, holder: TokenHolder): Promi
   await requireCurator(catalog, "making a token");
   const key = await ensureKey(workspace);
   const token = newToken();
-  if (!(await insertToken(catalog, issuerOf(key), { name, role, seal: sealOf(key, holder, tokenHash(token)) }))) {
+  const sealed = { name, role, seal: sealOf(key, holder, tokenHash(token)) };
+  await deleteTokens(catalog, issuerOf(key), await revokedSeals(workspace));
+  if (!(await insertToken(catalog, issuerOf(key), sealed))) {
     throw inputError(`there is already a token named ${quote(name)}`, "Revoke it first, or choose another name.");
   }
   return { name, role, token };
@@ -51,22 +60,28 @@ export async function addToken(workspace: Workspace, holder: TokenHolder): Promi
 
 export async function listTokens(workspace: Workspace): Promise<NamedToken[]> {
   const key = await readKey(workspace);
-  const tokens = key ? await readTokens(await workspace.catalog(), issuerOf(key)) : [];
+  const tokens = key ? await liveTokens(workspace, key) : [];
   return tokens.map(({ name, role, createdAt }) => ({ name, role, createdAt }));
 }
 
 /** A running portal refuses the token from its next request. */
 export async function revokeToken(workspace: Workspace, { name }: { name: string }): Promise<{ name: string }> {
   const key = await readKey(workspace);
-  if (key && NAME.test(name) && (await deleteToken(await workspace.catalog(), issuerOf(key), name))) return { name };
-  throw inputError(`there is no token named ${quote(name)}`, "`pairgrid token list` shows what there is.");
+  const found = key && (await liveTokens(workspace, key)).find((token) => token.name === name);
+  if (!key || !found) {
+    throw inputError(`there is no token named ${quote(name)}`, "`pairgrid token list` shows what there is.");
+  }
+  // The line break comes first, so that a line which a crash cut short spoils no other.
+  await appendFile(revokedPath(workspace), `\n${found.seal}`, { mode: 0o600, flush: true });
+  await deleteTokens(await workspace.catalog(), issuerOf(key), [found.seal]);
+  return { name };
 }
 
 /** The holder of the named token that has this `tokenHash`. */
 export async function findTokenHolder(workspace: Workspace, hashed: string): Promise<TokenHolder | undefined> {
   const key = await readKey(workspace);
   if (!key) return undefined;
-  const found = (await readTokens(await workspace.catalog(), issuerOf(key))).find((token) =>
+  const found = (await liveTokens(workspace, key)).find((token) =>
     isSameSecret(token.seal, sealOf(key, token, hashed)),
   );
   return found && { name: found.name, role: found.role };
@@ -75,6 +90,20 @@ export async function findTokenHolder(workspace: Workspace, hashed: string): Pro
 /** Takes the same time wherever the two differ. */
 export function isSameSecret(a: string, b: string): boolean {
   return timingSafeEqual(hash("sha256", a, "buffer"), hash("sha256", b, "buffer"));
+}
+
+async function liveTokens(workspace: Workspace, key: Buffer): Promise<SealedToken[]> {
+  const revoked = await revokedSeals(workspace);
+  return (await readTokens(await workspace.catalog(), issuerOf(key))).filter(({ seal }) => !revoked.includes(seal));
+}
+
+/** Kept outside the catalog, since restoring a backup brings back the rows of tokens that were revoked after it. */
+async function revokedSeals(workspace: Workspace): Promise<string[]> {
+  return (await readIfPresent(revokedPath(workspace)))?.toString().split("\n") ?? [];
+}
+
+function revokedPath({ home }: Workspace): string {
+  return join(home, "portal.revoked");
 }
 
 function sealOf(key: Buffer, { name, role }: TokenHolder, hashed: string): string {
@@ -92,7 +121,11 @@ function keyPath({ home }: Workspace): string {
 }
 
 function readKey(workspace: Workspace): Promise<Buffer | undefined> {
-  return readFile(keyPath(workspace)).catch((error: unknown) => {
+  return readIfPresent(keyPath(workspace));
+}
+
+function readIfPresent(path: string): Promise<Buffer | undefined> {
+  return readFile(path).catch((error: unknown) => {
     if (codeOf(error) === "ENOENT") return undefined;
     throw error;
   });

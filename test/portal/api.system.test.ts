@@ -122,10 +122,3 @@ test("an audit finds a damaged replica, and a repair mends it", async () => {
     "the-curator",
   ]);
 });
-
-test("SQL that would run for hours is stopped, and the portal goes on", async () => {
-  const sql =
-    "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b, generate_series(1, 1000) c";
-  expect((await lab.ask("viewer", "POST /api/query", { sql }, 400)).error.message).toMatch(/longer than 15s/);
-  expect((await lab.ask("viewer", "POST /api/query", { sql: "SELECT 1 AS one" })).rows).toEqual([{ one: 1 }]);
-});

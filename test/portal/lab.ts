@@ -24,8 +24,8 @@ export function distanceOf(a, b) {
 }
 
 /** A workspace with the collection `faces`, a token for each role, and the built command serving it. */
-export async function openLab() {
-  const lab = await createTestWorkspace();
+export async function openLab(options = {}) {
+  const lab = await createTestWorkspace(options);
   for (const id of IDS) lab.write(id, Buffer.concat([Buffer.from("P5 8 8 255\n"), pixelsOf(id)]));
   const note = (id) => (id === IDS[0] ? `"${MARKUP.replaceAll('"', '""')}"` : "");
   const lines = IDS.map((id) => `${id},${id.split("-")[0]},${id.match(/\d/)[0]},${note(id)}`);
@@ -33,7 +33,10 @@ export async function openLab() {
   await importTable(lab.workspace, { collection: "faces", table });
   const tokens = {};
   for (const role of ROLES) tokens[role] = (await addToken(lab.workspace, { name: `the-${role}`, role })).token;
+  return serve(lab, tokens);
+}
 
+async function serve(lab, tokens) {
   const server = lab.pairgrid(["serve", "--port", "0"]);
   const { value: url } = await createInterface(server.stdout)[Symbol.asyncIterator]().next();
   if (!url) throw new Error((await server).stderr);
@@ -56,8 +59,15 @@ export async function openLab() {
     /** The JSON of an answer, which must have this status. */
     async ask(role, key, body, status = 200) {
       const response = await send(role, key, body);
-      if (response.status !== status) throw new Error(`${key}: ${response.status} ${await response.text()}`);
+      if (response.status !== status)
+        throw new Error(`${key}: ${response.status} ${(await response.text()).slice(0, 1000)}`);
       return response.json();
+    },
+    /** The same lab, served by a new process. */
+    async restarted() {
+      server.kill();
+      await server;
+      return serve(lab, tokens);
     },
     async close() {
       server.kill();
