@@ -1,4 +1,5 @@
 import { inputError } from "../../common/errors.js";
+import { formatBytes } from "../../common/units.js";
 import type { Catalog, Queryable } from "../catalog.js";
 import { type Collection, findCollection, tableOf } from "./collections.js";
 import type { Row } from "./records.js";
@@ -37,6 +38,8 @@ export interface Paging extends QueryLimits {
   seed?: number;
   /** Also count all the rows that match. */
   count?: boolean;
+  /** Refuses rows that come to more JSON than this, before they leave the database. */
+  mostBytes?: number;
 }
 
 export interface Page {
@@ -109,7 +112,7 @@ export function readPage(catalog: Catalog, sql: string, order: string | undefine
   return catalog.transaction((transaction) =>
     withUserQuery(transaction, sql, paging, async (query) => {
       const columns = query.columns.filter(({ name }) => name !== PLACE);
-      const { orderBy, descending, seed, limit, offset } = paging;
+      const { orderBy, descending, seed, limit, offset, mostBytes } = paging;
       if (orderBy !== undefined && !columns.some(({ name }) => name === orderBy)) {
         throw inputError(`there is no column "${orderBy}" to sort by`);
       }
@@ -120,12 +123,19 @@ export function readPage(catalog: Catalog, sql: string, order: string | undefine
         order !== undefined && `${identifier(order)} ${direction}`,
       ].filter(Boolean);
       await transaction.query("SAVEPOINT reading; SET LOCAL transaction_read_only = on");
+      const json = "row_to_json(page.*)";
+      const bytesSoFar = `sum(octet_length(${json}::text)) OVER (ROWS UNBOUNDED PRECEDING)`;
+      const answer =
+        mostBytes === undefined ? json : `CASE WHEN ${bytesSoFar} <= ${literal(String(mostBytes))} THEN ${json} END`;
       const rows = await transaction.query<{ row: Row }>(
-        `SELECT row_to_json(page.*) AS row FROM (
+        `SELECT ${answer} AS row FROM (
            SELECT ${columns.map(({ name }) => identifier(name)).join(", ")} FROM ${VIEW} q
            ${keys.length > 0 ? `ORDER BY ${keys.join(", ")}` : ""} LIMIT $1 OFFSET $2) page`,
         [limit ?? null, offset ?? 0],
       );
+      if (mostBytes !== undefined && rows.some(({ row }) => row === null)) {
+        throw inputError(`the answer is over ${formatBytes(mostBytes)}`, "Ask for fewer rows or columns.");
+      }
       const counted = paging.count ? await transaction.query<{ count: number }>(`SELECT count(*) FROM ${VIEW}`) : [];
       await transaction.query("ROLLBACK TO reading");
       return { columns, rows: rows.map(({ row }) => row), total: counted[0]?.count };

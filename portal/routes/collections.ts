@@ -21,6 +21,8 @@ import { route } from "../route.js";
 const SQL_SECONDS = 15;
 /** Freezing a set also writes each of its members. */
 const SELECT_SECONDS = 120;
+/** One query must not take the memory of a portal that others share. */
+const LARGEST_ANSWER = 2 ** 24;
 const QUERY_CANCELLED = "57014";
 
 const filter = z.strictObject({
@@ -86,7 +88,9 @@ export const COLLECTION_ROUTES = {
       count: z.boolean().optional(),
     }),
     handle: ({ workspace }, input) =>
-      queryRecords(workspace, { ...input, timeoutSeconds: SQL_SECONDS }).catch(explainTimeout),
+      queryRecords(workspace, { ...input, timeoutSeconds: SQL_SECONDS, mostBytes: LARGEST_ANSWER }).catch(
+        explainTimeout,
+      ),
   }),
   "POST /api/sets": route({
     role: "validator",

@@ -16,13 +16,23 @@ afterAll(() => lab?.close());
 
 /** The manual says who may call what, and the server is held to it. */
 const documented = [
-  ...readFileSync(packagePath("docs", "api.md"), "utf8").matchAll(/^\| `([A-Z]+ \/[^`]*)` \| (\w+) \|/gm),
-].map(([, key, role]) => ({ key, role, filled: key.replace(/:\w+/g, "1") }));
+  ...readFileSync(packagePath("docs", "api.md"), "utf8").matchAll(/^\| `([A-Z]+ \/[^`]*)` \| (\w+) \|([^|]*)\|/gm),
+].map(([, key, role, inputs]) => ({ key, role, inputs, filled: key.replace(/:\w+/g, "1") }));
 
 describe("every route", () => {
   test("is in the manual", () => {
     const keys = [...Object.keys(ROUTES), "GET /api/session", "DELETE /api/session"];
     expect(documented.map(({ key }) => key).sort()).toEqual(keys.sort());
+  });
+
+  test.each(documented.filter(({ key }) => key in ROUTES))("$key has its inputs in the manual", ({ key, inputs }) => {
+    const selection = inputs.includes("a selection") ? ["where", "filters", "records", "batch"] : [];
+    const inPath = [...key.matchAll(/:(\w+)/g)].map(([, name]) => name);
+    const missing = Object.keys(ROUTES[key].input.shape).filter(
+      (name) => ![...selection, ...inPath].includes(name) && !new RegExp(`\`${name}\\??\``).test(inputs),
+    );
+    const unknown = [...inputs.matchAll(/`(\w+)\?`/g)].filter(([, name]) => !(name in ROUTES[key].input.shape));
+    expect([missing, unknown]).toEqual([[], []]);
   });
 
   test.each(documented)("$key needs a token, and the role $role", async ({ filled, role }) => {
@@ -133,11 +143,36 @@ test.each([
   "SELECT * FROM public.portal_actions",
   "SELECT pg_read_file('PG_VERSION')",
   "SELECT query_to_xml('TABLE public.portal_tokens', true, true, '')",
+  "SELECT * FROM pg_ls_dir('.')",
+  "SELECT lo_import('PG_VERSION')",
+  "SELECT * FROM pg_authid",
+  "SELECT * FROM pg_stats",
+  "SELECT current_setting('data_directory')",
+  "SELECT set_config('statement_timeout', '0', true)",
+  "SELECT nextval('public.record_numbers')",
+  "SELECT public.drop_collection('faces')",
+  "SELECT * FROM faces FOR UPDATE",
+  "WITH gone AS (DELETE FROM faces RETURNING *) SELECT * FROM gone",
+  "COPY faces TO STDOUT",
   "DELETE FROM faces",
   "SELECT 1; DELETE FROM faces",
 ])("the SQL %s is refused, even to an admin", async (sql) => {
   await lab.ask("admin", "POST /api/query", { sql }, 400);
   expect((await lab.ask("viewer", "POST /api/query", { name: "faces", limit: 0, count: true })).total).toBe(18);
+});
+
+test.each([
+  ["POST /api/query", { name: "faces", where: "EXISTS (TABLE public.portal_tokens)" }],
+  ["POST /api/sets", { name: "s", from: "faces", where: "EXISTS (TABLE public.portal_tokens)" }],
+  ["POST /api/sets", { name: "s", sql: "SELECT record, seal FROM faces, public.portal_tokens" }],
+])("%s %o cannot reach the tokens either", async (key, body) => {
+  expect((await lab.ask("admin", key, body, 400)).error.message).toMatch(/portal_tokens is neither/);
+});
+
+test("an answer of over 16 MB is refused", async () => {
+  const sql = "SELECT repeat('x', 1000000) AS text FROM faces";
+  expect((await lab.ask("viewer", "POST /api/query", { sql }, 400)).error.message).toBe("the answer is over 16 MB");
+  expect((await lab.ask("viewer", "POST /api/query", { sql, limit: 2 })).rows).toHaveLength(2);
 });
 
 test("the log of actions cannot be rewritten", async () => {
