@@ -8,7 +8,7 @@ const lowerCase = z.string().trim().toLowerCase();
 const format = lowerCase
   .transform((name) => name.replace(/^\./, "").replace(/^jpg$/, "jpeg").replace(/^tif$/, "tiff"))
   .pipe(z.enum(["png", "jpeg", "tiff", "pgm"], "it must be png, jpeg, tiff or pgm"));
-const grey = z.stringbool("it must be true or false").default(false);
+const grey = z.stringbool("it must be true or false").default(false).describe("true or false");
 
 function whole(most: number): z.ZodType<number, unknown> {
   const message = `it must be a whole number from 1 to ${most}`;
@@ -20,15 +20,15 @@ const TRANSFORMS = {
   convert: {
     revision: 1,
     description: "an image in another format",
-    params: z.object({ format: format.default("png"), grey }),
+    params: z.object({ format: format.default("png").describe("png, jpeg, tiff or pgm; by default png"), grey }),
   },
   resize: {
     revision: 1,
     description: "an image at another size, by a triangle filter",
     params: z.object({
-      width: whole(16_384).optional(),
-      height: whole(16_384).optional(),
-      format: format.optional(),
+      width: whole(16_384).optional().describe("in pixels; alone, it keeps the proportions"),
+      height: whole(16_384).optional().describe("in pixels; alone, it keeps the proportions"),
+      format: format.optional().describe("png, jpeg, tiff or pgm"),
       grey,
     }),
   },
@@ -36,10 +36,13 @@ const TRANSFORMS = {
     revision: 1,
     description: "histograms of local binary patterns over a grid, as a vector",
     params: z.object({
-      rows: whole(64).default(5),
-      columns: whole(64).default(3),
-      radius: whole(64).default(2),
-      scale: lowerCase.pipe(z.enum(["sqrt", "linear"], "it must be sqrt or linear")).default("sqrt"),
+      rows: whole(64).default(5).describe("of the grid; by default 5"),
+      columns: whole(64).default(3).describe("of the grid; by default 3"),
+      radius: whole(64).default(2).describe("in pixels; by default 2"),
+      scale: lowerCase
+        .pipe(z.enum(["sqrt", "linear"], "it must be sqrt or linear"))
+        .default("sqrt")
+        .describe("sqrt or linear; by default sqrt"),
     }),
   },
 };
@@ -48,6 +51,7 @@ export const BUILTIN_TRANSFORMS = Object.entries(TRANSFORMS).map(([name, { descr
   name,
   description,
   params: Object.keys(params.shape),
+  hints: Object.fromEntries(Object.entries<z.ZodType>(params.shape).map(([key, param]) => [key, param.description])),
 }));
 
 export function isBuiltinTransform(using: string): boolean {

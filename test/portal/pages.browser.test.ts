@@ -41,7 +41,7 @@ async function open(role, path) {
   await page.goto(url.href);
 }
 
-const see = (text, within = page) => within.getByText(text).first().waitFor();
+const see = (text, within = page) => within.getByText(text).filter({ visible: true }).first().waitFor();
 const press = (name) => page.getByRole("button", { name, exact: true }).click();
 const follow = (name) => page.getByRole("link", { name, exact: true }).click();
 const field = (label) => page.getByLabel(label, { exact: true });
@@ -204,7 +204,9 @@ test("a run is started with an uploaded function, and watched to its end", async
   await press("Start");
   const state = (name) => page.locator(`.heading [data-state=${name}]`).waitFor();
   await state("running");
-  await see("master", card("Distribution tree"));
+  await card("Distribution tree")
+    .locator("svg text", { hasText: /\/master\/\w+$/ })
+    .waitFor();
   await see("busy cores", card("Workers and evictions"));
   const picture = () => page.getByAltText("The matrix so far").getAttribute("src");
   const unfinished = await picture();
@@ -228,7 +230,7 @@ test("every view opens from its URL, and users' text stays text", async () => {
     "/quality?matrix=m": "ROC",
     "/lineage/m": "select",
     "/collections/faces?view=table": MARKUP,
-    [`/collections/faces/records/${record}`]: MARKUP,
+    [`/collections/faces/records/${Number(record)}`]: MARKUP,
     [`/sql?sql=${encodeURIComponent("SELECT note FROM faces")}`]: MARKUP,
     "/validation": "unvalidated",
     "/curation/faces": "batch 1",

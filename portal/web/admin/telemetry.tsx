@@ -48,7 +48,13 @@ export function Telemetry(): JSX.Element {
         </Card>
         <Card title="Series">
           <Form submit="Find" onSubmit={(values) => setQuery({ find: values.find })}>
-            <Field label="Source" name="find" initial={find} placeholder="any but single workers" wide />
+            <Field
+              label="Source"
+              name="find"
+              initial={find}
+              placeholder="such as run/*/worker/*; by default all but workers"
+              wide
+            />
           </Form>
           <Loaded of={{ ...series, data: listed }} empty="No series matches.">
             {(all) => (
@@ -65,7 +71,11 @@ export function Telemetry(): JSX.Element {
                         </a>
                       ),
                     ],
-                    ["Newest value", ({ value }) => textOf(value).slice(0, 60), "number"],
+                    [
+                      "Newest value",
+                      ({ value }) => (Number.isInteger(value) ? number(Number(value)) : textOf(value).slice(0, 60)),
+                      "number",
+                    ],
                     ["At", ({ time }) => when(time)],
                   ]}
                 />

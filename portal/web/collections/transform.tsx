@@ -33,7 +33,7 @@ export function Transform({ name }: { name: string }): JSX.Element {
                   purpose="transform"
                   builtins={transforms.map((each) => ({
                     ...each,
-                    params: each.params.map((param) => ({ name: param })),
+                    params: each.params.map((param) => ({ name: param, hint: each.hints[param] })),
                   }))}
                   own={<Field label="Extension of its outputs" name="extension" placeholder="that of the inputs" />}
                 />

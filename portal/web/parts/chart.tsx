@@ -26,6 +26,7 @@ interface TimeChartProps {
   series: TelemetrySeries[];
   /** The fields to draw, with their names in the legend. By default all. */
   fields?: Record<string, string>;
+  /** The values are counts, each of which holds until the next. */
   stepped?: boolean;
 }
 
@@ -42,6 +43,7 @@ export function TimeChart({ label, series, fields, stepped }: TimeChartProps): J
         })),
     );
   if (points.length === 0) return <Empty>No numbers have been recorded.</Empty>;
+  const most = points.reduce((high, { value }) => Math.max(high, value), 0);
   const position = { x: "time", y: "value", stroke: "name" };
   return (
     <Chart
@@ -55,8 +57,8 @@ export function TimeChart({ label, series, fields, stepped }: TimeChartProps): J
           grid: true,
           zero: true,
           label: null,
-          ticks: 4,
-          tickFormat: points.some(({ value }) => value >= 1e4) ? "~s" : undefined,
+          ticks: stepped && most <= 4 ? [0, 1, 2, 3, 4].slice(0, Math.floor(most) + 1) : 4,
+          tickFormat: most >= 1e4 ? "~s" : stepped ? ",d" : undefined,
         },
         color: { legend: true, domain: fields && Object.values(fields) },
         marks: [

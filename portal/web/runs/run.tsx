@@ -98,7 +98,8 @@ function Progress({ run }: { run: Run }): JSX.Element {
                     <img class="filling" src={image} alt="The matrix so far" />
                   </a>
                   <small>
-                    Grey has no value{isLive && " yet"}.{sampled && " Drawn from a sample."}
+                    {cells.value < cells.total && `Grey has no value${isLive ? " yet" : ""}.`}
+                    {sampled && " Drawn from a sample."}
                   </small>
                 </>
               )}

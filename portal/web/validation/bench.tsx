@@ -38,7 +38,9 @@ export function Bench({ name, queue: { entries, total, subjectColumn }, columns,
   const [isAsking, setAsking] = useState(false);
   const [isEnding, setEnding] = useState(false);
   const [unsaved, setUnsaved] = useState(0);
-  const saving = useRef(Promise.resolve(true));
+  const saving = useRef(Promise.resolve());
+  /** Records whose last verdict was not saved, and which have not yet held up the end of the queue. */
+  const lost = useRef(new Set<number>());
 
   const go = (place: number): void => {
     if (isEnding) return;
@@ -46,10 +48,12 @@ export function Bench({ name, queue: { entries, total, subjectColumn }, columns,
     if (place < numbers.length) return setQuery({ record: numbers[Math.max(0, place)] }, { replace: true });
     const last = Math.max(queryNumber("after") ?? 0, ...numbers.filter((_, index) => !entries[index].suspect));
     // A failure stays on the page until it has been seen: the next step goes on.
-    const pending = saving.current;
-    saving.current = pending.then(() => true);
     setEnding(true);
-    void pending.then((isSaved) => (isSaved ? isShown() && onEnd(last) : setEnding(false)));
+    void saving.current.then(() => {
+      if (lost.current.size > 0) setEnding(false);
+      else if (isShown()) onEnd(last);
+      lost.current.clear();
+    });
   };
   const decide = (problem?: string): void => {
     if (!mayValidate || isEnding) return;
@@ -57,10 +61,10 @@ export function Bench({ name, queue: { entries, total, subjectColumn }, columns,
     setVerdicts((last) => ({ ...last, [id]: problem ? "problem" : "validated" }));
     setFailures((last) => ({ ...last, [id]: undefined }));
     setUnsaved((count) => count + 1);
-    saving.current = saving.current.then(async (isSaved) => {
+    saving.current = saving.current.then(async () => {
       try {
         await call("POST /api/collections/:name/validate", { name, records: [id], problem });
-        return isSaved;
+        lost.current.delete(id);
       } catch (error) {
         const failure = new PairgridError(
           "failed",
@@ -69,7 +73,7 @@ export function Bench({ name, queue: { entries, total, subjectColumn }, columns,
         );
         setVerdicts((last) => ({ ...last, [id]: undefined }));
         setFailures((last) => ({ ...last, [id]: failure }));
-        return false;
+        lost.current.add(id);
       } finally {
         setUnsaved((count) => count - 1);
       }
