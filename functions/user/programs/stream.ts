@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import { type Fault, flooded, isFault } from "../faults.js";
-import type { Child } from "../processes/child.js";
+import type { Child, Exit } from "../processes/child.js";
 import { type Runtime, removeFolder } from "../runtime.js";
 import type { ProgramSpec } from "../spec.js";
 import { commandOf } from "./command.js";
@@ -8,6 +8,8 @@ import type { Said } from "./exec-calls.js";
 
 const MAX_LINE = 1024 * 1024;
 const HINT_MS = 15_000;
+/** Quicker calls are so many to a tile that two more cost little. */
+const SLOW_CALL_MS = 250;
 
 interface Session {
   child: Child;
@@ -23,11 +25,24 @@ export class StreamProgram {
   /** It has printed a line that nothing asked for, so its answers may belong to other questions. */
   outOfStep = false;
   private session: Session | undefined;
+  /** How long the latest first answer of a process took, and the latest other one. */
+  private readonly took = { first: 0, later: 0 };
+  private endsCleanly = true;
 
   constructor(
     private readonly spec: ProgramSpec,
     private readonly runtime: Runtime,
   ) {}
+
+  /** Whether a new process costs less than one more call. */
+  get cheapToRestart(): boolean {
+    return this.endsCleanly && this.took.later > SLOW_CALL_MS && this.took.first < 2 * this.took.later;
+  }
+
+  /** About how long a new process takes over two questions, in milliseconds. */
+  get twoAnswers(): number {
+    return this.took.first + this.took.later;
+  }
 
   async ask(fields: string[], stop: AbortSignal): Promise<Said | Fault> {
     if (!this.session?.child.alive) await this.close();
@@ -40,6 +55,7 @@ export class StreamProgram {
     const hint = session.answered
       ? undefined
       : setTimeout(() => this.runtime.log("no answer yet: a stream: program must flush after each line\n"), HINT_MS);
+    const [kind, asked] = [session.answered ? "later" : "first", performance.now()] as const;
     child.said = "";
     child.write(`${fields.join("\t")}\n`);
     const result = await child.await(line, { stop, timeoutSeconds: this.spec.timeoutSeconds }, (exit) =>
@@ -47,7 +63,23 @@ export class StreamProgram {
     );
     clearTimeout(hint);
     if (isFault(result)) await this.abandon();
+    else this.took[kind] = performance.now() - asked;
     return result;
+  }
+
+  /** Ends its input. Returns whether it then left without another word, which shows that it owed no answer. */
+  async end(stop: AbortSignal): Promise<boolean> {
+    const session = this.session as Session;
+    const line = new Promise<Said | Fault>((resolve) => {
+      session.onLine = resolve;
+    });
+    session.child.endInput();
+    const watch = { stop, timeoutSeconds: 1 + this.took.later / 1000 };
+    const result = await session.child.await<Said | Fault | Exit>(line, watch, (exit) => exit);
+    const clean = "code" in result && result.code === 0 && session.partial === "";
+    if (!clean && !stop.aborted) this.endsCleanly = false;
+    await this.abandon();
+    return clean;
   }
 
   async close(): Promise<void> {

@@ -62,7 +62,7 @@ export class StreamTransform implements TransformLane {
     this.items.trim();
     const said = await this.program.ask([this.items.plain(input), output], stop);
     if (isFault(said)) return said;
-    if (["ok", "", output].includes(said.text.trim())) return collect(output);
+    if (["ok", output].includes(said.text.trim())) return collect(output);
     await this.program.abandon();
     return { fault: `answered ${quoted(said.text)}, not "ok"` };
   }

@@ -91,6 +91,38 @@ test("a stream's extra line lands in no other cell", async () => {
   expect(failures.map(({ column }) => column)).toEqual([1, 3]);
 });
 
+test.each([
+  ["to the tile's end", [1, 2, 3, 3, 3], [1, NaN, 3, 3, 3]],
+  ["until a crash", [1, 2, 3, 4, 9, 5], [1, NaN, 3, 4, NaN, 5]],
+  ["in a tile of one cell", [2], [NaN]],
+])("a stray number well ahead of the answer shifts nothing %s", async (_, columns, expected) => {
+  const program = script(`while IFS='\t' read -r a b; do
+    case $(cat "$b") in 2) echo 7 ;; 9) sleep 0.1; exit 1 ;; esac; sleep 0.1; cat "$b"; echo; done`);
+  const { run } = await bench.open(`stream:${program}`);
+  expect([...(await run(bench.files([0]), bench.files(columns))).values]).toEqual(expected);
+});
+
+test.each([
+  ["is asked two pairs again", "", 5],
+  ["that names its pairs is asked nothing twice", `printf '%s\\t%s\\t' "$a" "$b";`, 3],
+])("a stream %s", async (name, prefix, calls) => {
+  const program = script(`echo start >> '${bench.path(name)}'; while IFS='\t' read -r a b; do
+    echo call >> '${bench.path(name)}'; ${prefix} cat "$b"; echo; done`);
+  const { run } = await bench.open(`stream:${program}`);
+  expect([...(await run(bench.files([0]), bench.files([1, 2, 3]))).values]).toEqual([1, 2, 3]);
+  expect(bench.lines(name)).toEqual(["start", ...Array(calls).fill("call")]);
+});
+
+test.each([
+  ["ends quietly", [1, 3], [1, 3]],
+  ["still owes an answer", [1, 2], [1, NaN]],
+])("a slow stream that %s gives the right cells", async (_, columns, expected) => {
+  const program = script(`while IFS='\t' read -r a b; do
+    sleep 0.4; if [ $(cat "$b") = 2 ]; then echo 7; sleep 0.1; fi; cat "$b"; echo; done`);
+  const { run } = await bench.open(`stream:${program}`);
+  expect([...(await run(bench.files([0]), bench.files(columns))).values]).toEqual(expected);
+});
+
 test("a bad column costs a list call per row, not a search", async () => {
   const program = script(`echo >> ${bench.path("list-calls")}; ! grep -q item5.txt "$2" || exit 1
     while read -r a; do while read -r b; do printf '%s\\t%s\\t1\\t9\\n' "$a" "$b"; done < "$2"; done < "$1"`);
