@@ -20,14 +20,6 @@ export function evenlyPacked(data: Uint8Array, count: number): PackedItems {
   return { data, offsets: new Uint32Array(count + 1).map((_, i) => i * size) };
 }
 
-export function packed(items: Uint8Array[]): PackedItems {
-  const offsets = new Uint32Array(items.length + 1);
-  for (const [i, item] of items.entries()) offsets[i + 1] = offsets[i] + item.length;
-  const data = new Uint8Array(offsets[items.length]);
-  for (const [i, item] of items.entries()) data.set(item, offsets[i]);
-  return { data, offsets };
-}
-
 export function describeLayout(layout: Layout): string {
   if (layout.kind === "vector") return `vectors of ${layout.dimensions} numbers`;
   return layout.kind === "bits" ? `strings of ${layout.bits} bits` : "sequences";

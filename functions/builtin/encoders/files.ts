@@ -6,10 +6,11 @@ import { readSequences } from "../../../formats/fasta.js";
 import { readImage } from "../../../formats/image.js";
 import type { FileSet, Layout } from "../../../formats/items.js";
 import { readError } from "../../../formats/problems.js";
+import { packUnequal } from "../../../formats/sets/batches.js";
 import type { EncodedBatch } from "../../definition.js";
 import { BUILTINS, type Builtin } from "../builtins.js";
 import type { BuiltinSpec } from "../spec.js";
-import { BATCH_BYTES, packed } from "./encoder.js";
+import { BATCH_BYTES } from "./encoder.js";
 import { hashOfFile } from "./hashes.js";
 
 interface FileRecord {
@@ -29,7 +30,7 @@ export async function* recordsOfFiles(spec: BuiltinSpec, set: FileSet): AsyncIte
   const read = READERS[BUILTINS[spec.name].takes];
   const batchOf = (records: FileRecord[]): EncodedBatch => ({
     layout: records[0].layout,
-    items: packed(records.map(({ bytes }) => bytes)),
+    items: packUnequal(records.map(({ bytes }) => bytes)),
     hashes: Buffer.concat(records.map(({ sha256 }) => sha256)),
   });
   let pending: FileRecord[] = [];

@@ -4,12 +4,13 @@ import { Piscina } from "piscina";
 import { inputError } from "../../../common/errors.js";
 import { packagePath } from "../../../common/paths.js";
 import type { ItemSet } from "../../../formats/items.js";
+import { packUnequal } from "../../../formats/sets/batches.js";
 import type { EncodedBatch } from "../../definition.js";
 import { nativeKernel } from "../addon.js";
 import { sketchBytes } from "../definitions/mash.js";
 import type { BuiltinSpec } from "../spec.js";
 import { countOf } from "../tile-job.js";
-import { BATCH_BYTES, nameOfItem, packed } from "./encoder.js";
+import { BATCH_BYTES, nameOfItem } from "./encoder.js";
 import type { SketchOptions } from "./sketch.js";
 import type { SketchAnswer, SketchLot } from "./sketch.main.js";
 
@@ -47,7 +48,7 @@ export async function* encodeSketches(
         );
       }
       index += answer.sketches.length;
-      const items = packed(answer.sketches.map(({ buffer }) => new Uint8Array(buffer)));
+      const items = packUnequal(answer.sketches.map(({ buffer }) => new Uint8Array(buffer)));
       yield { layout: { kind: "bits", bits: 8 * size }, items, hashes: answer.hashes };
     }
   } catch (error) {

@@ -3,7 +3,7 @@ import { gzipSync } from "node:zlib";
 import { afterAll, describe, expect, test } from "vitest";
 import { valuesOf } from "../../../functions/builtin/definitions/vectors.js";
 import { checkComparable, encodeItems } from "../../../functions/builtin/encode.js";
-import { packed } from "../../../functions/builtin/encoders/encoder.js";
+import { packUnequal } from "../../../formats/sets/batches.js";
 import { createSandbox } from "../../support/sandbox.js";
 import { bitStrings, dnaOf, encoded, randomOf, sequences, specOf, times, vectors } from "./support.js";
 
@@ -16,7 +16,7 @@ const pgm = (width, height, pixels) => Buffer.concat([Buffer.from(`P5 ${width} $
 /** In batches of two. */
 function records({ layout, items }) {
   const batches = async function* () {
-    for (let i = 0; i < items.length; i += 2) yield packed(items.slice(i, i + 2));
+    for (let i = 0; i < items.length; i += 2) yield packUnequal(items.slice(i, i + 2));
   };
   return { kind: "records", source: "input", ids: items.map((_, i) => `id${i}`), layout, batches };
 }

@@ -1,5 +1,5 @@
 import { afterEach, expect, onTestFinished, test, vi } from "vitest";
-import { packed } from "../../../functions/builtin/encoders/encoder.js";
+import { packUnequal } from "../../../formats/sets/batches.js";
 import { createBuiltinEvaluator, nativeKernel } from "../../../functions/builtin/evaluator.js";
 import { measureLimits } from "../../../functions/builtin/limits.js";
 import { dnaOf, KERNELS, never, randomOf, specOf, times, vectors } from "./support.js";
@@ -18,7 +18,7 @@ function spanOf({ layout, items }, start = 0, count = items.length, first = star
     copy.set(array);
     return copy;
   };
-  const { data, offsets } = packed(items);
+  const { data, offsets } = packUnequal(items);
   const block = { kind: "records", hash: "h", layout, items: { data: shared(data), offsets: shared(offsets) } };
   return { block, start, count, first };
 }

@@ -2,7 +2,7 @@ import { availableKernels } from "../../../functions/builtin/addon.js";
 import { computeTile } from "../../../functions/builtin/compute-tile.js";
 import { defineBuiltin } from "../../../functions/builtin/define.js";
 import { encodeItems } from "../../../functions/builtin/encode.js";
-import { packed } from "../../../functions/builtin/encoders/encoder.js";
+import { packUnequal } from "../../../formats/sets/batches.js";
 import { itemsOf } from "../../../functions/builtin/tile-job.js";
 
 export const KERNELS = availableKernels();
@@ -44,7 +44,7 @@ export const sequences = (texts) => ({ layout: { kind: "sequence" }, items: text
 
 /** A tile of the self-comparison of `set`. `rows` and `columns` are [first, count]. */
 export function tileOf(kernel, spec, set, { rows, columns, ...options } = {}) {
-  const { data, offsets } = packed(set.items);
+  const { data, offsets } = packUnequal(set.items);
   const side = ([first, count] = [0, set.items.length]) => ({
     data,
     offsets: offsets.subarray(first, first + count + 1),
