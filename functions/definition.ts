@@ -12,6 +12,8 @@ export interface FunctionRequest {
   extract?: string;
   python?: string;
   wrap?: string;
+  /** The folder that the function's relative paths count from; by default the current one. */
+  cwd?: string;
 }
 
 /** A file of the function's snapshot. `name` is a relative path that stays inside the snapshot. */

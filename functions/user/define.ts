@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { inputError } from "../../common/errors.js";
 import type { FunctionDefinition, FunctionRequest } from "../definition.js";
 import { captureModule, capturePython } from "./capture/code.js";
@@ -28,12 +28,12 @@ export function isUserFunction(using: string): boolean {
   return PROGRAM.test(using) || CODE.test(using);
 }
 
-/** Captures a comparison's code and files. Relative paths count from the current folder. */
+/** Captures a comparison's code and files. */
 export function defineUserFunction(request: FunctionRequest): Promise<DefinedFunction> {
   return define(request, "compare");
 }
 
-/** Captures a transform's code and files. Relative paths count from the current folder. */
+/** Captures a transform's code and files. */
 export async function defineUserTransform(request: TransformRequest): Promise<DefinedFunction> {
   if (request.extension === undefined) return define(request, "transform");
   if (!/^\.?[\w-]+(\.[\w-]+)*$/.test(request.extension)) {
@@ -45,7 +45,7 @@ export async function defineUserTransform(request: TransformRequest): Promise<De
 async function define(request: FunctionRequest, role: Role, extension?: string): Promise<DefinedFunction> {
   const params = Object.fromEntries(Object.entries(request.params ?? {}).sort(([a], [b]) => (a < b ? -1 : 1)));
   const wrap = request.wrap === undefined ? undefined : splitWords(request.wrap, "--wrap");
-  const snapshot = new Snapshot();
+  const snapshot = new Snapshot(resolve(request.cwd ?? "."));
   const { label, identity, spec } = await capture(request, role, snapshot);
   if (request.python !== undefined && spec.kind !== "python") {
     throw inputError(`--python does not apply to ${label}`, "For a program, name the interpreter in its command.");

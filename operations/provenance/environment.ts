@@ -4,14 +4,14 @@ import { VERSION } from "../version.js";
 
 const TIMEOUT_MS = 20_000;
 
-export function currentEnvironment(): Environment {
+export function currentEnvironment(folder = process.cwd()): Environment {
   return {
     pairgrid: VERSION,
     node: process.version,
     platform: `${process.platform}-${process.arch}`,
     user: userName(),
     host: hostname(),
-    folder: process.cwd(),
+    folder,
   };
 }
 

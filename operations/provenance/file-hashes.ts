@@ -52,10 +52,11 @@ export function folderHash(folder: string, files: HashedFile[]): string {
 }
 
 /** A file or folder as it is now. A folder's name ends in a slash. */
-export async function fileArtifact(role: string, path: string): Promise<Artifact> {
+export async function fileArtifact(role: string, name: string, cwd?: string): Promise<Artifact> {
+  const path = cwd === undefined ? name : resolve(cwd, name);
   const files = await withHashes(await listFiles(path));
   const info = await stat(path);
-  if (info.isDirectory()) return { role, name: path.replace(/\/*$/, "/"), sha256: folderHash(path, files) };
+  if (info.isDirectory()) return { role, name: name.replace(/\/*$/, "/"), sha256: folderHash(path, files) };
   if (!info.isFile()) throw inputError(`${path} is a pipe or a device`, "Save it to a file, so that it can be hashed.");
-  return { role, name: path, sha256: files[0].sha256 };
+  return { role, name, sha256: files[0].sha256 };
 }

@@ -28,6 +28,8 @@ export interface StepStart {
   /** Plain JSON, enough to do the step again. */
   parameters: object;
   inputs: Artifact[];
+  /** Where it is done; by default the current folder. */
+  folder?: string;
 }
 
 export interface OpenStep {
@@ -38,7 +40,7 @@ export interface OpenStep {
 /** Records that work has begun. Each attempt at a dataset is a step; one that is never finished reads as cut short. */
 export async function beginStep(workspace: Workspace, start: StepStart, startedAt = new Date()): Promise<OpenStep> {
   const id = newId();
-  const environment = currentEnvironment();
+  const environment = currentEnvironment(start.folder);
   const catalog = await workspace.catalog();
   const inputs = [...start.inputs, ...(await recordedSources(catalog, start.inputs))];
   const step = { ...start, id, environment, inputs, startedAt };

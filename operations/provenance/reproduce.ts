@@ -46,10 +46,7 @@ export interface Reproduction {
 
 const LISTED_STRAYS = 20;
 
-/**
- * Does again every step that led to a result, reusing no stored cell, and compares. While a step with code of its own
- * runs, the process's current folder is that code's.
- */
+/** Does again every step that led to a result, reusing no stored cell, and compares. */
 export async function reproduce(workspace: Workspace, options: ReproduceOptions): Promise<Reproduction> {
   const { name, data, latest, signal } = options;
   if (data !== undefined && !existsSync(data)) throw inputError(`--data ${data} does not exist`);

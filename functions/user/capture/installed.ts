@@ -17,8 +17,8 @@ export async function identifyInstalled(program: string): Promise<string> {
 }
 
 /** Such a program finds its libraries from where it lies, so a copy of it would not run. */
-export function isInstalled(path: string): boolean {
-  const folder = dirname(resolve(path));
+export function isInstalled(path: string, cwd: string): boolean {
+  const folder = dirname(resolve(cwd, path));
   if (["pyvenv.cfg", "conda-meta"].some((mark) => existsSync(join(folder, "..", mark)))) return true;
-  return pathWithin(process.cwd(), resolve(path)) === undefined && /^(s?bin|libexec)$/.test(basename(folder));
+  return pathWithin(cwd, resolve(cwd, path)) === undefined && /^(s?bin|libexec)$/.test(basename(folder));
 }

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { open } from "node:fs/promises";
-import { basename, isAbsolute, resolve } from "node:path";
+import { basename, isAbsolute } from "node:path";
 import which from "which";
 import { inputError } from "../../../common/errors.js";
 import type { FunctionRequest } from "../../definition.js";
@@ -34,7 +34,7 @@ export async function captureProgram(
   const parts = [await captureExecutable(program, request, snapshot)];
   const scripts = new Map<string, Part>();
   for (const word of rest) {
-    if (!(await isScript(word))) continue;
+    if (!(await isScript(snapshot.resolve(word), snapshot.cwd))) continue;
     const file = await snapshot.addCode(word, "--using");
     scripts.set(word, { word: { file: file.name }, identity: { sha256: file.sha256 } });
   }
@@ -49,13 +49,15 @@ export async function captureProgram(
 
 async function captureExecutable(program: string, request: FunctionRequest, snapshot: Snapshot): Promise<Part> {
   const hasFolder = program.includes("/");
+  const path = snapshot.resolve(program);
   const local = hasFolder
-    ? (isFile(program) || !isAbsolute(program)) && !isInstalled(program)
-    : isFile(program) && (await which(program, { nothrow: true })) === null;
+    ? (isFile(path) || !isAbsolute(program)) && !isInstalled(path, snapshot.cwd)
+    : isFile(path) && (await which(program, { nothrow: true })) === null;
   if (!local) {
+    const word = hasFolder ? path : program;
     // Under a wrapper, the name means another program than it does here.
-    const identity = request.wrap === undefined ? await identifyInstalled(program) : basename(program);
-    return { word: hasFolder ? resolve(program) : program, identity };
+    const identity = request.wrap === undefined ? await identifyInstalled(word) : basename(program);
+    return { word, identity };
   }
   const file = await snapshot.addCode(program, "--using");
   if (!file.executable) {
@@ -64,7 +66,7 @@ async function captureExecutable(program: string, request: FunctionRequest, snap
       `Run chmod +x on it, or put its interpreter first, as in 'exec:python3 ${program}'.`,
     );
   }
-  const line = await firstLine(program);
+  const line = await firstLine(path);
   if (line.startsWith("#!") && line.endsWith("\r")) {
     throw inputError(
       `--using: "${program}" has Windows line ends, so it cannot be started`,
@@ -80,8 +82,10 @@ async function captureExecutable(program: string, request: FunctionRequest, snap
 async function plainArgument(word: string, snapshot: Snapshot): Promise<Part> {
   const name = word === "" ? undefined : snapshot.extraNamed(word);
   if (name !== undefined && /[./]/.test(word)) return { word: { file: name }, identity: { file: basename(name) } };
-  if (!isFile(word) || !/[./]/.test(word)) return { word, identity: word };
-  if (isInstalled(word)) return { word: resolve(word), identity: await identifyInstalled(word) };
+  const path = snapshot.resolve(word);
+  if (!isFile(path) || !/[./]/.test(word)) return { word, identity: word };
+  if (isInstalled(path, snapshot.cwd))
+    return { word: path, identity: await identifyInstalled(word.includes("/") ? path : word) };
   if (isAbsolute(word)) return { word, identity: word };
   throw inputError(
     `--using: the program runs in a folder of its own, where "${word}" is not`,
@@ -89,9 +93,9 @@ async function plainArgument(word: string, snapshot: Snapshot): Promise<Part> {
   );
 }
 
-async function isScript(word: string): Promise<boolean> {
-  if (!isFile(word) || isInstalled(word)) return false;
-  return SCRIPT.test(word) || /^(#!|.ELF)/.test(await firstLine(word));
+async function isScript(path: string, cwd: string): Promise<boolean> {
+  if (!isFile(path) || isInstalled(path, cwd)) return false;
+  return SCRIPT.test(path) || /^(#!|.ELF)/.test(await firstLine(path));
 }
 
 function isFile(word: string): boolean {

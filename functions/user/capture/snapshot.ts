@@ -35,24 +35,32 @@ export function pathWithin(folder: string, path: string): string | undefined {
   return name === "" || name === ".." || name.startsWith("../") ? undefined : name;
 }
 
-/** `what` names the option in the error. */
-export async function statOrExplain(path: string, what: string): Promise<Stats> {
-  try {
-    return await stat(path);
-  } catch (error) {
-    if (codeOf(error) !== "ENOENT") throw inputError(`${what}: cannot read "${path}": ${messageOf(error)}`);
-    throw inputError(`${what}: "${path}" does not exist`, isAbsolute(path) ? undefined : `Looked in ${process.cwd()}.`);
-  }
-}
-
-/** The files of a function, laid out as they are around the current folder, so that relative paths keep working. */
+/** The files of a function, laid out as they are around `cwd`, so that relative paths keep working. */
 export class Snapshot {
   readonly contents = new Map<string, Uint8Array>();
   private readonly byName = new Map<string, CapturedFile>();
   private readonly extraNames = new Set<string>();
   /** A file is named by its path from the first of these that holds it. */
-  private readonly roots = [process.cwd()];
+  private readonly roots: string[];
   private bytes = 0;
+
+  constructor(readonly cwd: string) {
+    this.roots = [cwd];
+  }
+
+  resolve(path: string): string {
+    return resolve(this.cwd, path);
+  }
+
+  /** `what` names the option in the error. */
+  async stat(path: string, what: string): Promise<Stats> {
+    try {
+      return await stat(this.resolve(path));
+    } catch (error) {
+      if (codeOf(error) !== "ENOENT") throw inputError(`${what}: cannot read "${path}": ${messageOf(error)}`);
+      throw inputError(`${what}: "${path}" does not exist`, isAbsolute(path) ? undefined : `Looked in ${this.cwd}.`);
+    }
+  }
 
   /** Captures code. What lies beside it stays beside it, even outside the current folder. */
   async addCode(path: string, what: string): Promise<CapturedFile> {
@@ -66,19 +74,20 @@ export class Snapshot {
 
   /** Captures the files and folders named with `--file`. */
   async addExtras(paths: string[] = []): Promise<void> {
-    for (const path of paths) await this.addExtra(path, resolve(path) === process.cwd() ? "" : this.nameOf(path));
+    if (paths.includes("")) throw inputError("--file: the path is empty");
+    for (const path of paths) await this.addExtra(path, this.resolve(path) === this.cwd ? "" : this.nameOf(path));
   }
 
   /** The name under which `--file` captured this file or folder, if it did. */
   extraNamed(path: string): string | undefined {
     const name = this.nameOf(path);
     const captured = [...this.extraNames].some((extra) => extra === name || extra.startsWith(`${name}/`));
-    return captured && existsSync(path) ? name : undefined;
+    return captured && existsSync(this.resolve(path)) ? name : undefined;
   }
 
   /** A function runs in a folder of its own, from which a relative path would lead nowhere. */
   absoluteIfLocal(word: string): string {
-    return /[./]/.test(word) && existsSync(word) ? resolve(word) : word;
+    return /[./]/.test(word) && existsSync(this.resolve(word)) ? this.resolve(word) : word;
   }
 
   files(): CapturedFile[] {
@@ -90,26 +99,26 @@ export class Snapshot {
   }
 
   private nameCode(path: string): string {
-    this.roots.push(dirname(resolve(path)));
+    this.roots.push(dirname(this.resolve(path)));
     return this.nameOf(path);
   }
 
   private nameOf(path: string): string {
-    return this.roots.map((root) => pathWithin(root, resolve(path))).find(Boolean) ?? basename(resolve(path));
+    return this.roots.map((root) => pathWithin(root, this.resolve(path))).find(Boolean) ?? basename(this.resolve(path));
   }
 
   private async addExtra(path: string, name: string): Promise<void> {
-    if (!(await statOrExplain(path, "--file")).isDirectory()) {
+    if (!(await this.stat(path, "--file")).isDirectory()) {
       this.extraNames.add((await this.add(path, name, "--file")).name);
       return;
     }
-    for (const entry of await readdir(path)) {
+    for (const entry of await readdir(this.resolve(path))) {
       if (!LITTER.has(entry)) await this.addExtra(join(path, entry), join(name, entry));
     }
   }
 
   private async add(path: string, name: string, what: string): Promise<CapturedFile> {
-    const stats = await statOrExplain(path, what);
+    const stats = await this.stat(path, what);
     if (!stats.isFile()) throw inputError(`${what}: "${path}" is not a file`);
     if (this.bytes + stats.size > MAX_BYTES || this.byName.size >= MAX_FILES) {
       throw inputError(
@@ -117,7 +126,7 @@ export class Snapshot {
         "Leave large files on storage that the workers can read, and give their absolute path with --param.",
       );
     }
-    const content = await readFile(path).catch((error: unknown) => {
+    const content = await readFile(this.resolve(path)).catch((error: unknown) => {
       throw inputError(`${what}: cannot read "${path}": ${messageOf(error)}`);
     });
     return this.store(name, content, (stats.mode & 0o111) !== 0);

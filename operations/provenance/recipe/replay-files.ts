@@ -9,7 +9,7 @@ import { record } from "../record.js";
 import { lineDifferences } from "./differences.js";
 import type { StepOf } from "./recipe.js";
 import { locate, nameOfProduct, need, type Outcome, type Replay } from "./replay.js";
-import { inFolder, writeCode } from "./stage.js";
+import { writeCode } from "./stage.js";
 
 export async function replayQuality(replay: Replay, step: StepOf<"quality">, place: number): Promise<Outcome> {
   const { signal, labels } = replay.options;
@@ -41,16 +41,26 @@ export async function replayRecord(replay: Replay, step: StepOf<"record">, place
   }
   await writeCode(folder, step.code, replay.recipe.code);
   for (const { name } of step.outputs) await mkdir(dirname(join(folder, name)), { recursive: true });
+  // A dataset that was made again may have a new name, and its old one would give the command the earlier result.
+  const datasets = new Map(step.inputs.map((input) => [replay.recipe.steps[input].name, nameOfProduct(replay, input)]));
+  for (const [old, now] of datasets) {
+    if (old !== now && !step.command.includes(old)) {
+      onNote?.(
+        `${old} is now ${now}, but no argument of the command names it, so the command may read the earlier one.`,
+      );
+    }
+  }
   const options = {
-    command: step.command,
+    command: step.command.map((word, at) => (at > 0 && datasets.get(word)) || word),
     note: step.note,
-    inputs: [...step.inputs.map((input) => nameOfProduct(replay, input)), ...step.files.map(({ name }) => name)],
+    cwd: folder,
+    inputs: [...datasets.values(), ...step.files.map(({ name }) => name)],
     code: step.code.map(({ name }) => name),
     outputs: step.outputs.map(({ name }) => name),
     onOutput: (_stream: string, chunk: Buffer) => onNote?.(chunk.toString().trimEnd()),
     signal,
   };
-  const { exitStatus, outputs, missing } = await inFolder(folder, () => record(replay.workspace, options));
+  const { exitStatus, outputs, missing } = await record(replay.workspace, options);
   signal?.throwIfAborted();
   if (exitStatus !== 0)
     throw failure(

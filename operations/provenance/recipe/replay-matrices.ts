@@ -10,7 +10,7 @@ import { cellDifferences, summaryDifferences } from "./differences.js";
 import type { StepOf } from "./recipe.js";
 import { freeName, nameOfProduct, type Outcome, type Replay } from "./replay.js";
 import { fitToThisMachine } from "./request.js";
-import { inFolder, writeCode } from "./stage.js";
+import { writeCode } from "./stage.js";
 import { conditionsOf } from "./write-recipe.js";
 
 export async function replayRun(replay: Replay, step: StepOf<"run">, place: number): Promise<Outcome> {
@@ -31,9 +31,13 @@ export async function replayRun(replay: Replay, step: StepOf<"run">, place: numb
   const folder = await stage.folder();
   await writeCode(folder, step.code, replay.recipe.code);
   const options = { ...step.options, name, pool, workers, cores, signal, onNote, fresh: !latest };
-  const { state } = await inFolder(step.code.length > 0 ? folder : ".", () =>
-    run(workspace, { ...fitToThisMachine(step.request, python), ...options, a: sides[0], b: sides[1] }),
-  );
+  const { state } = await run(workspace, {
+    ...fitToThisMachine(step.request, python),
+    ...options,
+    cwd: folder,
+    a: sides[0],
+    b: sides[1],
+  });
   if (state !== "complete")
     throw new PairgridError("interrupted", `${name} was ${state}`, `"pairgrid resume ${name}" goes on with it.`);
 

@@ -11,7 +11,7 @@ import { memberDifferences } from "./differences.js";
 import type { Members, StepOf } from "./recipe.js";
 import { freeName, nameOfProduct, need, type Outcome, type Replay } from "./replay.js";
 import { fitToThisMachine } from "./request.js";
-import { inFolder, writeCode } from "./stage.js";
+import { writeCode } from "./stage.js";
 
 export async function replayRead(replay: Replay, step: StepOf<"read">, place: number): Promise<Outcome> {
   const { finder, options, origins, recipe } = replay;
@@ -77,9 +77,12 @@ export async function replayTransform(replay: Replay, step: StepOf<"transform">)
   await writeCode(folder, step.code, replay.recipe.code);
   const options = { name, pool, workers, cores, signal, onNote, fresh: !latest, nonInvertible: step.nonInvertible };
   const set = nameOfProduct(replay, step.input);
-  const { members } = await inFolder(step.code.length > 0 ? folder : ".", () =>
-    transformSet(replay.workspace, { ...fitToThisMachine(step.request, python), ...options, set }),
-  );
+  const { members } = await transformSet(replay.workspace, {
+    ...fitToThisMachine(step.request, python),
+    ...options,
+    cwd: folder,
+    set,
+  });
   if (members === 0) throw inputError(`${name} has no members`);
   return { name, differences: await compareMembers(replay, name, step.expected) };
 }

@@ -36,14 +36,3 @@ export async function writeCode(folder: string, files: CapturedFile[], code: Rec
     await writeFile(join(folder, name), code[sha256], { encoding: "base64", mode: executable ? 0o755 : 0o644 });
   }
 }
-
-/** Functions and commands take their paths from the current folder, so it is changed for as long as `work` takes. */
-export async function inFolder<Result>(folder: string, work: () => Promise<Result>): Promise<Result> {
-  const before = process.cwd();
-  process.chdir(folder);
-  try {
-    return await work();
-  } finally {
-    process.chdir(before);
-  }
-}

@@ -272,8 +272,7 @@ class RecipeWriter {
   }
 }
 
-/** A module is bundled anew each time that it is captured, so its hash says nothing. */
 export function conditionsOf(kind: string, hash: string, arithmetic: string): Record<string, string> {
   if (kind === "builtin") return { "revision of the function": hash.slice(0, 12), arithmetic };
-  return kind === "module" ? {} : { "interpreter or installed program": hash.slice(0, 12) };
+  return { "interpreter or installed program": hash.slice(0, 12) };
 }

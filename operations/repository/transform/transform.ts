@@ -41,7 +41,7 @@ const LISTED_FAILURES = 100;
 export interface TransformOptions
   extends Acting,
     Placement,
-    Pick<FunctionRequest, "using" | "params" | "files" | "timeoutSeconds" | "python" | "wrap"> {
+    Pick<FunctionRequest, "using" | "params" | "files" | "timeoutSeconds" | "python" | "wrap" | "cwd"> {
   /** A set, or a collection. */
   set: string;
   /** Of the new set. By default it derives from the work. */

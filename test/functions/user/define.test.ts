@@ -106,3 +106,18 @@ test.each([
   expect(error.kind).toBe("input");
   expect(`${error.message}\n${error.advice}`).toContain(text);
 });
+
+test("a captured module, defined again from another folder, is the same function until it is edited", async () => {
+  bench.write("again/part.mjs", "export const value = 3;");
+  bench.write("again/f.ts", 'import { value } from "./part.mjs"; export const compare = () => value;');
+  const { definition, contents } = await defineUserFunction({ using: "./f.ts", cwd: "again" });
+  const [{ name, sha256 }] = definition.files;
+  const hashOf = async (text) => {
+    bench.write(`laid-out/${name}`, text);
+    return (await defineUserFunction({ using: `./${name}:compare`, cwd: "laid-out" })).definition.hash;
+  };
+  const text = Buffer.from(contents.get(sha256)).toString();
+  expect(await hashOf(text)).toBe(definition.hash);
+  expect(await hashOf(text.replace("value = 3", "value = 4"))).not.toBe(definition.hash);
+  expect(await hashOf(`${text}console.log(1);\n`)).not.toBe(definition.hash);
+});

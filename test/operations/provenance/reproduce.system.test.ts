@@ -1,6 +1,7 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { execa } from "execa";
 import { afterAll, describe, expect, it } from "vitest";
+import { packagePath } from "../../../common/paths.js";
 import { createSandbox } from "../../support/sandbox.js";
 
 const sandboxes = [];
@@ -155,6 +156,22 @@ describe("a table of vectors", () => {
     expect((await sandbox.json(["reproduce", "m"], 2)).missing).toMatchObject([
       { name: "b", file: sandbox.path("points.csv") },
     ]);
+  });
+
+  it("is exported again from the new matrix, whose module's cells --latest reuses", async () => {
+    sandbox.write("grows.csv", TABLE);
+    sandbox.write("sum.mjs", "export const compare = (a, b) => a[0] + b[0];");
+    await sandbox.json(["run", "grows.csv", "--using", "./sum.mjs", "--name", "sums"]);
+    const exporting = [process.execPath, packagePath("dist", "pairgrid.main.js"), "export", "sums", "--out", "s.csv"];
+    await sandbox.pairgrid(["record", "--input", "sums", "--output", "s.csv", "--", ...exporting], { reject: true });
+    await sandbox.pairgrid(["record", "--input", "s.csv", "--output", "t.csv", "--", "cp", "s.csv", "t.csv"], {
+      reject: true,
+    });
+    sandbox.write("grows.csv", `${TABLE}d,8\n`);
+    const { steps } = await sandbox.json(["reproduce", "t.csv", "--latest", "--yes"]);
+    expect(readFileSync(`${steps.at(-1).result}/t.csv`, "utf8")).toMatch(/^d,9,10,12,16$/m);
+    expect((await sandbox.json(["status", "sums.latest"])).pairs).toEqual({ computed: 7, reused: 9 });
+    expect((await sandbox.json(["lineage", "sums.latest"])).steps[0].environment.folder).toBe(sandbox.folder);
   });
 
   it("is made again by the recorded command that wrote it", async () => {
