@@ -57,6 +57,8 @@ export class Ledger {
   readonly #hungry = new Set<Worker>();
   /** Tiles that keep their bounds and their history, and go before the backlog. */
   readonly #waiting = new Set<Tile>();
+  /** Probes that no worker has had yet. They go first of all. */
+  readonly #probes = new Set<Tile>();
   readonly #leased = new Set<Tile>();
   readonly #provenHosts = new Set<string>();
   #commands: LedgerCommand[] = [];
@@ -108,7 +110,7 @@ export class Ledger {
         }
         return;
       case "probe-added":
-        return void this.#waiting.add({ rectangle: event.rectangle, probe: event.probe, deaths: 0, leases: new Set() });
+        return void this.#probes.add({ rectangle: event.rectangle, probe: event.probe, deaths: 0, leases: new Set() });
       case "worker-joined":
         return worker ? undefined : this.#onJoined(event);
       case "worker-heard":
@@ -221,9 +223,9 @@ export class Ledger {
 
   #dispatch(now: number): void {
     for (const worker of this.#hungry) {
-      if (this.#waiting.size === 0 && this.#backlog.pairs === 0) return;
+      if (this.#probes.size === 0 && this.#waiting.size === 0 && this.#backlog.pairs === 0) return;
       while (this.#hasRoom(worker)) {
-        const tile = this.#waitingTileFor(worker) ?? this.#cutFor(worker, now);
+        const tile = this.#probeFor(worker) ?? this.#waitingTileFor(worker) ?? this.#cutFor(worker, now);
         if (!tile) break;
         this.#grant(tile, worker, now);
       }
@@ -233,6 +235,14 @@ export class Ledger {
 
   #hasRoom(worker: Worker, most = 2 * worker.cores): boolean {
     return !worker.leaving && !worker.sole && worker.leases.size < most;
+  }
+
+  /** While a backlog keeps every core busy, a probe that waited for a free one would wait to the end. */
+  #probeFor(worker: Worker): Tile | undefined {
+    if (this.#probes.size === 0 || (worker.leases.size >= worker.cores && this.#backlog.pairs === 0)) return undefined;
+    const [probe] = this.#probes;
+    this.#probes.delete(probe);
+    return probe;
   }
 
   #waitingTileFor(worker: Worker): Tile | undefined {

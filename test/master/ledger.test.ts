@@ -26,6 +26,13 @@ function ledgerOf(rows, columns, cells) {
 
 const types = (commands) => commands.map(({ type }) => type);
 
+test("a probe does not wait for the backlog to run out", () => {
+  const { ledger, join, answer } = ledgerOf(100, 100, 10);
+  const [first] = join("w");
+  ledger.handle({ type: "probe-added", probe: 7, rectangle: { row: 50, column: 50, rows: 1, columns: 1 } }, 0);
+  expect(answer(first).at(-1)).toMatchObject({ type: "grant", probe: 7 });
+});
+
 test("a straggler's tile is duplicated at the end, the first answer wins, and the second is ignored", () => {
   const { ledger, join, answer } = ledgerOf(2, 2, 4);
   const [slow] = join("slow");

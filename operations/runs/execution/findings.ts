@@ -23,7 +23,8 @@ export async function groupFailures(matrix: StoredMatrix): Promise<FailureGroup[
   const share = (count: number, cells: number): number => count / (matrix.self ? 2 * cells - 1 : cells);
   const usual = (counts: Float64Array): number => counts.slice().sort()[Math.floor((counts.length - 1) / 2)];
   const blamer = (counts: Float64Array, cells: number): ((item: number) => number) => {
-    const least = 1.5 * usual(counts);
+    // Where nothing has worked, the items that were reached first are no worse than the others.
+    const least = matrix.cells.value + matrix.cells.empty > 0 ? 1.5 * usual(counts) : Number.POSITIVE_INFINITY;
     return (item) =>
       counts[item] > 1 &&
       (counts[item] === matrix.cells.failed || (share(counts[item], cells) > 0.45 && counts[item] > least))
