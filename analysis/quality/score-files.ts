@@ -1,7 +1,7 @@
 import { inputError } from "../../common/errors.js";
 import { limitError, lineError, listSome, quote } from "../../formats/problems.js";
 import { foldName, isMissing, openTable, parseNumber, type Row, type TableStream } from "../../formats/table.js";
-import { detach, openText, readLines } from "../../formats/text.js";
+import { detach } from "../../formats/text.js";
 import { type Comparisons, NO_TWIN, type Tile } from "./comparisons.js";
 
 export type ScoreFiles =
@@ -20,6 +20,7 @@ const MOST_SCORES = 50_000_000;
 const SCORE_HEADING = /^(scores?|value|similarity|distance)$/;
 const TRUTH_HEADING = /^(is[ _]?)?(genuine|mated?|match|same|label|class|target|truth)$/;
 const PROBE_HEADING = /^(probe|query)([ _]?id)?$/;
+const GALLERY_HEADING = /^(gallery|reference|mate)([ _]?(id|item))?$/;
 const YES = /^(\+?1([.,]0+)?|true|yes|genuine|mated?|match|same|target)$/i;
 const NO = /^(([-−]1|0)([.,]0+)?|false|no|impost[eo]r|non[-_ ]?(mated?|match|target)|different)$/i;
 
@@ -158,19 +159,34 @@ async function matedTruth(table: TableStream, path: string): Promise<Truth> {
       "With --mates it needs three: probe, gallery item, score.",
     );
   }
-  // A header is read as one more pair, which no score matches.
-  const mates = new Set<string>();
-  for await (const { lines } of readLines(await openText(path))) {
-    for (const line of lines) {
-      const cells = line
-        .split(/[\t;,]/.test(line) ? /[\t;,]/ : / +/)
-        .map((cell) => cell.trim().replace(/^"(.*)"$/, "$1"));
-      mates.add(cells.filter((cell) => cell !== "").join("\n"));
-    }
-  }
+  const mates = await readMates(path);
   const probeColumn = names.find((column) => column === headed(table, PROBE_HEADING)) ?? names[0];
   const galleryColumn = names[0] + names[1] - probeColumn;
-  return { probeColumn, isGenuine: ({ cells }) => mates.has(`${cells[probeColumn]}\n${cells[galleryColumn]}`) };
+  return { probeColumn, isGenuine: ({ cells }) => mates.has(pairKey(cells[probeColumn], cells[galleryColumn])) };
+}
+
+async function readMates(path: string): Promise<Set<string>> {
+  const table = await openTable(path);
+  const used = table.sample.length > 0 ? usedColumns(table) : [...table.columns.keys()];
+  const other = (than: number): number => (used.length === 2 ? (used.find((column) => column !== than) ?? -1) : -1);
+  let [probe, gallery] = [headed(table, PROBE_HEADING), headed(table, GALLERY_HEADING)];
+  if (probe < 0) probe = other(gallery);
+  if (gallery < 0) gallery = other(probe);
+  if (probe < 0 || gallery < 0) {
+    throw inputError(
+      `${path} does not say which probe goes with which gallery item`,
+      'Give it just those two columns, or head them "probe" and "gallery".',
+    );
+  }
+  // Names cannot be told from headings, so a header is read as one more pair, which no score matches.
+  const mates = new Set(table.headerLine === undefined ? [] : [pairKey(table.columns[probe], table.columns[gallery])]);
+  for await (const rows of table.batches())
+    for (const { cells } of rows) mates.add(pairKey(cells[probe], cells[gallery]));
+  return mates;
+}
+
+function pairKey(probe: string, gallery: string): string {
+  return `${probe}\n${gallery}`.normalize("NFC");
 }
 
 /** A row for each probe, with all its genuine scores in column 0 and all its impostor scores in column 1. */

@@ -82,6 +82,20 @@ describe("score files as people save them", () => {
     await expect(assess({ genuine: write("genuine.txt", text), impostor })).rejects.toThrow(message);
   });
 
+  const scores = write("triples.txt", "p g 0.5\np h 0.25\né g 0.75\né h 0.9\n");
+  it.each([
+    "p g\né h\n",
+    "probe,gallery\np,g\ne\u0301,h\n",
+    "Gallery;Probe\r\ng;p\r\nh;é\r\n",
+    "note,probe,gallery\nchecked,p,g\nchecked,é,h\n",
+  ])("are read with the mates %j", async (text) => {
+    expect(await assess({ scores, mates: write("mates.txt", text) })).toMatchObject(expected);
+  });
+
+  it.each(["p\né\n", "x p g\ny é h\n"])("are refused with the unclear mates %j", async (text) => {
+    await expect(assess({ scores, mates: write("mates.txt", text) })).rejects.toThrow(/which probe goes with/);
+  });
+
   it("warn when the direction looks wrong", async () => {
     const { notes } = await assess({ genuine: impostor, impostor: write("high.txt", "0.8\n0.9\n") });
     expect(notes.join()).toContain("--score distance");
