@@ -1,6 +1,6 @@
 const MiB = 2 ** 20;
 
-/** Input past one of these is refused. docs/inputs.md lists them for users. */
+/** Input past one of these is refused. docs/limits.md lists them for users. */
 export const LIMITS = {
   items: 10_000_000,
   idCharacters: 4096,

@@ -14,6 +14,7 @@ import { syncFolder } from "../../formats/export/write-atomically.js";
 
 export const FORMAT = "pairgrid catalog backup";
 export const VERSION = 1;
+const LONGEST_HEADER = 2 ** 26;
 
 /** A schema of null is the catalog's own, whatever the database calls it. */
 const relation = z.object({ schema: z.string().nullable(), name: z.string() });
@@ -71,6 +72,13 @@ export class BackupReader {
     this.#lines = createInterface({ input: this.#text })
       .on("error", () => undefined)
       [Symbol.asyncIterator]();
+    let headerBytes = 0;
+    const watchHeader = (chunk: Buffer): void => {
+      headerBytes += chunk.length;
+      if (chunk.includes("\n")) this.#text.off("data", watchHeader);
+      else if (headerBytes > LONGEST_HEADER) this.#text.destroy(new Error("its first line is too long for a backup"));
+    };
+    this.#text.on("data", watchHeader);
   }
 
   async header(): Promise<Header> {

@@ -15,8 +15,8 @@ export function sqlName(text: string): string {
     .toLowerCase()
     .replace(/[^\p{L}\p{M}\p{N}]+/gu, "_")
     .replace(/^_|_$/g, "");
-  let name = /^\d/.test(words) ? `_${words}` : words;
   // Postgres cuts names at 63 bytes, and some room is kept for a suffix.
+  let name = (/^\d/.test(words) ? `_${words}` : words).slice(0, 63);
   while (Buffer.byteLength(name) > 56) name = name.replace(/.$/u, "");
   return name;
 }

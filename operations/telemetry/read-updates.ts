@@ -37,7 +37,7 @@ export function parseTelemetryFields(words: string[]): TelemetryFields {
 
 function parseValue(text: string): TelemetryFields[string] {
   // Numbers as `bc` and `printf` write them. One with a leading zero, like 007, is an id.
-  if (/^[+-]?((0|[1-9]\d*)\.?\d*|\.\d+)(e[+-]?\d+)?$/i.test(text) && !/^[+-]?0\d/.test(text)) {
+  if (/^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text) && !/^[+-]?0\d/.test(text)) {
     return /^[+-]?\d+$/.test(text) && !Number.isSafeInteger(Number(text)) ? text : Number(text);
   }
   if (/^(NaN|-?Infinity)$/.test(text)) return Number(text);

@@ -1,27 +1,10 @@
 import { gzipSync } from "node:zlib";
-import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readImage } from "../../formats/image.js";
-import { load, npy, scratch, SEEDED } from "./support.js";
+import { fuzz } from "../support/fuzz.js";
+import { load, npy, scratch } from "./support.js";
 
 const box = scratch();
-const byte = fc.oneof(fc.nat(255), fc.constantFrom(...Buffer.from('\n\r\t ,;"#>.-09()')));
-const edits = fc.array(fc.tuple(fc.nat(999), fc.nat(6), fc.array(byte, { maxLength: 3 })), {
-  minLength: 1,
-  maxLength: 4,
-});
-
-/** Damages `sample` in many ways. Each must pass `check` or end in an input error. */
-function fuzz(sample, check) {
-  const property = fc.asyncProperty(edits, async (changes) => {
-    const bytes = [...Buffer.from(sample)];
-    for (const [place, removed, added] of changes) bytes.splice(place % (bytes.length + 1), removed, ...added);
-    await check(Buffer.from(bytes)).catch((error) => {
-      if (error.kind !== "input") throw error;
-    });
-  });
-  return fc.assert(property, { ...SEEDED, numRuns: Number(process.env.PAIRGRID_FUZZ_RUNS ?? 100) });
-}
 
 test.each([
   ["a.csv", 'Title\nid,x,y\n"a,b",1.5,2\nc,3,4\n'],

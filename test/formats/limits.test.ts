@@ -1,13 +1,9 @@
-import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { readSequences } from "../../formats/fasta.js";
-import { load, npy, refusal, scratch } from "./support.js";
+import { bomb, load, npy, refusal, scratch } from "./support.js";
 
 const box = scratch();
 const read = (content) => load(box.write("set", content));
-/** `start`, then gigabytes of `filler`, as gzip members of 4 MiB each. */
-const bomb = (start, filler) =>
-  Buffer.concat([gzipSync(start), ...Array(2000).fill(gzipSync(Buffer.alloc(2 ** 22, filler)))]);
 
 test("a gzip bomb is refused", async () => {
   const path = box.write("bomb.fa.gz", bomb(">a\n", "A"));

@@ -1,8 +1,9 @@
+import { gzipSync } from "node:zlib";
 import { afterAll, expect } from "vitest";
 import { readSet } from "../../formats/read-set.js";
 import { createSandbox } from "../support/sandbox.js";
 
-export const SEEDED = { seed: 20_240_229, numRuns: 200 };
+export { SEEDED } from "../support/fuzz.js";
 
 /** A folder that lasts for one test file. */
 export function scratch() {
@@ -66,3 +67,7 @@ export function matrixOf(rowIds, columnIds, cell, { step = 2, ...rest } = {}) {
   const shape = { dtype: "float32", score: "distance", self, symmetric: self, filtered: false };
   return { name: "m", rowIds, columnIds, ...shape, bands, pairs, ...rest };
 }
+
+/** `start`, then gigabytes of `filler`, as gzip members of 4 MiB each. */
+export const bomb = (start, filler) =>
+  Buffer.concat([gzipSync(start), ...Array(2000).fill(gzipSync(Buffer.alloc(2 ** 22, filler)))]);

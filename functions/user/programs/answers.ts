@@ -3,7 +3,7 @@ import type { Fault } from "../faults.js";
 /** A value for each direction that the program answers; none if it had no answer. */
 export type Answer = number[];
 
-const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)([ed][+-]?\d+)?$/i;
+const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)([ed][+-]?\d+)?$/i;
 const INFINITY = /^[+-]?inf(inity)?$/i;
 const EMPTY = /^([+-]?nan|null|none|na|)$/i;
 const SHOWN = 2000;

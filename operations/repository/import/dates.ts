@@ -7,6 +7,8 @@ const YEAR_FIRST = /^(\d{4})([-/.:])(\d{1,2})\2(\d{1,2})$/;
 const NUMERIC = /^(\d{1,2})([-/]|\.(?=\d\d\.\d\d$|\d{1,2}\.\d{4}$))(\d{1,2})\2(\d{4}|\d\d)$/;
 const DAY_THEN_NAME = /^(\d{1,2})(?:st|nd|rd|th|\.)?[\s-]?([a-z]{3,9})\.?,?[\s-]?(\d{4}|\d\d)$/i;
 const NAME_THEN_DAY = /^([a-z]{3,9})\.?\s(\d{1,2})(?:st|nd|rd|th)?,?\s(\d{4})$/i;
+/** The search for a time is quadratic in a run of spaces. */
+const LONGEST_DATE = 100;
 
 export const DATE_ORDERS: DateOrder[] = ["dmy", "mdy", "ymd"];
 
@@ -20,6 +22,7 @@ export interface DateText {
 }
 
 export function readDate(text: string): DateText | undefined {
+  if (text.length > LONGEST_DATE) return undefined;
   const clock = TIME.exec(text);
   const readings = readDay(clock ? text.slice(0, clock.index) : text);
   if (!readings || !clock) return readings && { readings };
