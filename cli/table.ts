@@ -1,6 +1,6 @@
 /** Aligned columns under a header. */
 export function table(header: string[], rows: (string | number)[][]): string {
-  const lines = [header, ...rows].map((row) => row.map((cell) => String(cell).replace(/\s/g, " ")));
+  const lines = [header, ...rows].map((row) => row.map((cell) => String(cell).replace(/[\s\p{Cc}]/gu, " ")));
   const widths = header.map((_, column) => lines.reduce((width, line) => Math.max(width, line[column].length), 0));
   return lines
     .map((line) =>

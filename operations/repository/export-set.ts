@@ -71,7 +71,8 @@ export async function exportSet(
       await chmod(join(stage, target), mode);
     };
     await pMap(targets, copy, { concurrency: 8 });
-    for (const [index, row] of filed.entries()) row.file = targets[index];
+    // Without `./`, a name like `-a` would get the quote that keeps a spreadsheet from running it.
+    for (const [index, row] of filed.entries()) row.file = targets[index].replace(/^(?=[=+\-@＝＋－＠\s])/, "./");
     const kept = columns.filter((column) => !["record", "file", "file_size", "file_extension"].includes(column));
     await writeTable(join(stage, TABLE), tableOf(filed.length > 0 ? ["file", ...kept] : kept, rows), signal);
   });

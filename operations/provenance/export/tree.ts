@@ -1,3 +1,4 @@
+import { oneLine } from "../../../formats/export/labels.js";
 import type { Lineage, LineageStep } from "../lineage.js";
 
 /** The graph as an indented tree from its root. A node that is reached twice is opened once. */
@@ -34,7 +35,7 @@ export function lineageTree({ root, direction, nodes, steps }: Lineage): string 
     ];
   }
 
-  return linesOfNode(root).join("\n");
+  return linesOfNode(root).map(oneLine).join("\n");
 }
 
 export function describeParameters(parameters: object): string {
