@@ -39,10 +39,10 @@ export async function claimDataset(catalog: Queryable, dataset: NewDataset): Pro
   return holder;
 }
 
-export function nameInUse(name: string): Error {
+export function nameInUse(name: string, difference?: string, more = ""): Error {
   return inputError(
-    `the name "${name}" is in use for different work`,
-    "Choose another with --name. Nothing was changed.",
+    `the name "${name}" is in use for different work${difference ? `: ${difference}` : ""}`,
+    `Choose another with --name${more}. Nothing was changed.`,
   );
 }
 

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { packagePath } from "../common/paths.js";
 import { VERSION } from "../index.js";
 import { addAnalysisCommands } from "./analysis/index.js";
 import { addCatalogCareCommands } from "./catalog-care/index.js";
@@ -13,6 +14,7 @@ export function createProgram(): Command {
   const program = new Command("pairgrid")
     .description("Compare every item of A with every item of B, on this machine or a cluster.")
     .version(VERSION)
+    .addHelpText("after", `\nThe manual is in ${packagePath("docs")}; start with tutorial.md.`)
     .enablePositionalOptions()
     .exitOverride();
   addRunCommands(program.commandsGroup("All-pairs:"));

@@ -38,8 +38,9 @@ export class Pilots {
 
   constructor(private readonly options: PilotsOptions) {}
 
-  get queued(): number {
-    return this.#jobs("queued").length;
+  /** As the scheduler last said, which may be before their workers connected. */
+  get queued(): string[] {
+    return this.#jobs("queued");
   }
 
   worked(job: string): void {

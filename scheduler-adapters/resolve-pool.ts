@@ -2,6 +2,7 @@ import { availableParallelism, homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { closest, distance } from "fastest-levenshtein";
 import { inputError } from "../common/errors.js";
+import { packagePath } from "../common/paths.js";
 import type { Pool } from "./pool.js";
 import { ADAPTER_KEYS, poolSchema } from "./pool-schema.js";
 
@@ -12,6 +13,18 @@ export interface PoolTable {
 }
 
 const DEFAULT_MAX_WORKERS = 100;
+/** What sbatch and condor_submit call our settings. */
+const SCHEDULERS_WORDS = new Map([
+  ["request_memory", "memory"],
+  ["mem", "memory"],
+  ["request_cpus", "cores"],
+  ["cpus", "cores"],
+  ["cpus-per-task", "cores"],
+  ["request_gpus", "gpus"],
+  ["gres", "gpus"],
+  ["time", "walltime"],
+  ["accounting_group", "account"],
+]);
 
 /** Checks the table `[pools.NAME]`. The pool `local` exists without one. */
 export function resolvePool(name: string, tables: Map<string, PoolTable>): Pool {
@@ -20,7 +33,7 @@ export function resolvePool(name: string, tables: Map<string, PoolTable>): Pool 
     const names = [...new Set(["local", ...tables.keys()])];
     throw inputError(
       `there is no pool "${name}"`,
-      `${suggest(name, names)}The pools are ${names.join(", ")}. Add one as [pools.${name}] in pairgrid.toml.`,
+      `${suggest(name, names)}The pools are ${names.join(", ")}. Add one as [pools.${name}] in pairgrid.toml: see ${packagePath("docs", "clusters.md")}.`,
     );
   }
   const where = `${table.file}: pools.${name}`;
@@ -66,10 +79,14 @@ function checkKeys(keys: string[], adapter: string, where: string): void {
   const heeded: string[] = ADAPTER_KEYS.get(adapter) ?? all;
   const stray = keys.find((key) => !heeded.includes(key));
   if (stray === undefined) return;
-  const list = `The settings are ${heeded.join(", ")}.`;
+  const own = heeded.includes("extra") ? " The scheduler's own options go in extra." : "";
+  const list = `The settings are ${heeded.join(", ")}.${own}`;
   throw all.includes(stray)
     ? inputError(`${where}: "${stray}" does not apply to the ${adapter} adapter`, list)
-    : inputError(`${where}: "${stray}" is not a setting of a pool`, suggest(stray, heeded) + list);
+    : inputError(
+        `${where}: "${stray}" is not a setting of a pool`,
+        suggest(SCHEDULERS_WORDS.get(stray) ?? stray, heeded) + list,
+      );
 }
 
 function suggest(word: string, words: string[]): string {

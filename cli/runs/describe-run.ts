@@ -46,6 +46,7 @@ export function nextSteps({ name, state, cells }: RunStatus): string[] {
   return cells.failed > 0
     ? [
         `"pairgrid logs ${name}" shows what the function printed. Try those cells again with: pairgrid resume ${name} --retry-failed`,
+        "That uses the function and the inputs as they were. After changing either, start a new run.",
       ]
     : [];
 }

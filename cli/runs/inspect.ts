@@ -33,7 +33,10 @@ export function addInspectCommands(program: Command): void {
       ]);
       return {
         json: runs,
-        text: runs.length > 0 ? table(["name", "state", "done", "failed", "workers"], lines) : "There are no runs yet.",
+        text:
+          runs.length > 0
+            ? table(["name", "state", "done", "failed", "workers"], lines)
+            : `There are no runs in ${workspace.home}. A run is kept in the folder where it was started.`,
       };
     },
   );

@@ -29,7 +29,10 @@ export async function findRun(workspace: Workspace, name: string): Promise<RunFo
 export async function requireRun(workspace: Workspace, name: string): Promise<RunFolder> {
   const folder = await findRun(workspace, name);
   if (!folder)
-    throw inputError(`there is no matrix named "${name}" in ${workspace.home}`, '"pairgrid list" shows what there is.');
+    throw inputError(
+      `there is no matrix named "${name}" in ${workspace.home}`,
+      workspace.exists ? '"pairgrid list" shows what there is.' : "Go to the folder where the run was started.",
+    );
   return folder;
 }
 

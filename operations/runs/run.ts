@@ -65,11 +65,23 @@ async function findOrCreate(workspace: Workspace, prepared: Prepared, options: R
   const name = options.name ?? (await defaultName(workspace, prepared, fingerprint, options.fresh));
   const folder =
     (await findRun(workspace, name)) ?? (await create(workspace, prepared, options, { name, fingerprint }));
-  if (folder.manifest.fingerprint !== fingerprint) throw nameInUse(name);
+  if (folder.manifest.fingerprint !== fingerprint) throw otherWork(folder.manifest, prepared);
   if (options.fresh && !folder.manifest.run?.fresh && (await statusOf(folder)).progress > 0) {
     throw inputError(`${name} already holds cells, and --fresh would replace them`, "Choose another --name.");
   }
   return folder;
+}
+
+function otherWork({ name, rows, columns, run: recipe }: Manifest, prepared: Prepared): Error {
+  if (!recipe) return nameInUse(name);
+  const instead = `or free this one with "pairgrid delete ${name} --yes"`;
+  if (recipe.function.hash !== prepared.comparison.hash)
+    return nameInUse(name, `another function, or another version of it (${recipe.function.label})`, `, ${instead}`);
+  const isResized = rows !== prepared.rows || columns !== prepared.columns;
+  const what = isResized
+    ? `${rows} x ${columns} items, not ${prepared.rows} x ${prepared.columns}`
+    : "other items or options";
+  return nameInUse(name, what, `: a new run copies the cells that a dense matrix already has`);
 }
 
 /** With `fresh`, a finished matrix is passed over: the point is to compute again. */

@@ -46,7 +46,7 @@ export async function statusOf({ path, manifest }: RunFolder): Promise<RunStatus
       ? stopped
       : {
           ...stopped,
-          reason: "its master died",
+          reason: `its master${last.master ? ` on ${last.master.host}` : ""} died; it was last heard at ${last.updatedAt}`,
           workers: [],
           queued: 0,
           pairsPerSecond: undefined,

@@ -92,7 +92,13 @@ pilot_end() { (($1 == 0)) || echo "exit status $1 on $HOSTNAME"; }`;
     switch (ad.JobStatus) {
       case STATUS.idle: {
         const objection = ad.LastRejMatchReason && (await this.#survey(ad.RequestCpus));
-        return { job, state: objection ? "stuck" : "queued", reason: objection || ad.LastRejMatchReason?.trim() };
+        if (objection) return { job, state: "stuck", reason: objection };
+        const rejection = ad.LastRejMatchReason?.trim();
+        return {
+          job,
+          state: "queued",
+          reason: rejection && `${rejection}; "condor_q -better-analyze ${job}" says why`,
+        };
       }
       case STATUS.held:
         if (ad.HoldReasonCode === SPOOLING_INPUT) return { job, state: "queued" };

@@ -37,7 +37,12 @@ describe("a pilot", () => {
     await submit(2);
     await arrival();
     const waiting = async () => (await adapter.poll(tag)).find((job) => job.reason);
-    await expect.poll(waiting, { timeout: 120_000 }).toMatchObject({ state: "queued", reason: "no match found" });
+    await expect
+      .poll(waiting, { timeout: 120_000 })
+      .toMatchObject({
+        state: "queued",
+        reason: expect.stringMatching(/^no match found; "condor_q -better-analyze \d+\.\d"/),
+      });
   });
 });
 

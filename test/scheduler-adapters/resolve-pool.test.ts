@@ -47,6 +47,7 @@ it.each([
 
 it.each([
   [{ partion: "a" }, /pairgrid.toml: pools.p: "partion" is not a setting.*\nDid you mean "partition"/],
+  [{ request_memory: 2048 }, /Did you mean "memory".* own options go in extra/],
   [{ hosts: ["a"] }, /"hosts" does not apply to the slurm adapter/],
   [{ adapter: "condor" }, /Did you mean "htcondor"/],
   [{ adapter: undefined }, /names no adapter/],

@@ -204,7 +204,10 @@ export class Filler {
       resultBytes: matrix.filter ? 0 : pairs * (matrix.dtype === "float32" ? 4 : 8),
       files: found.flatMap(({ intake }) => intake.files ?? []),
       printed: (text) => log.printed(text),
-      changed: (lost) => monitor.changed(lost),
+      changed(lost) {
+        if (lost) log.note(`lost the worker of job ${lost.job} on ${lost.host}`);
+        monitor.changed(lost);
+      },
     });
     this.#crew = crew;
     monitor.crew = crew;

@@ -117,7 +117,7 @@ export class Monitor {
       pool,
       master: { host: hostname(), pid: process.pid },
       workers: this.#workers(),
-      queued: farm?.pilots.queued ?? 0,
+      queued: farm?.pilots.queued.filter((job) => !farm.coordinator.roster.ofJob(job)).length ?? 0,
       progress: open > 0 ? 1 - open / pairs : Math.min(1, this.finishedPairs / pairs),
       pairsPerSecond,
       secondsLeft: pairsPerSecond && open / pairsPerSecond,

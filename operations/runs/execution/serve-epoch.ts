@@ -100,6 +100,7 @@ export async function serveEpoch(term: Term): Promise<RunStatus> {
     work.catch((error: unknown) => void errors.push(error));
   signal?.addEventListener("abort", interrupt);
   if (signal?.aborted) interrupt();
+  if (before.reason) log.note(`it had stopped: ${before.reason}`);
   log.note(`master ${epoch.number} starts, on the pool ${pool.name}`);
   await monitor.refresh();
   const leftovers = cancelLeftovers(workspace, folder, earlier, note);

@@ -44,7 +44,10 @@ test("the same run returns its matrix, and different work under the name is refu
   expect(await box.json(["run", "points.csv", "--using", "euclidean", "--name", "points"])).toEqual(before);
   await expect(run(box.workspace, { a: points, using: "cosine", name: "points" })).rejects.toMatchObject({
     kind: "input",
+    message: expect.stringContaining("another function, or another version of it (euclidean)"),
   });
+  const grown = { a: points, b: box.write("one.csv", "id,x,y\nz,1,1\n"), using: "euclidean", name: "points" };
+  await expect(run(box.workspace, grown)).rejects.toThrow(/(\d) x \1 items, not \1 x 1/);
   expect(await cell(box.workspace, "points", "a", "c")).toMatchObject({ state: "value", value: 10 });
 });
 

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { cancel, exportMatrix, resume, status } from "../../../index.js";
+import { cancel, exportMatrix, logs, resume, status } from "../../../index.js";
 import { createTestWorkspace } from "../../support/catalog.js";
 import { until } from "../../support/matrices.js";
 import { gatedRun, isRunning, SIZE } from "./gated.js";
@@ -38,6 +38,7 @@ test("after kill -9 of a worker and then of the master, the same command finishe
     pairs: { computed: SIZE ** 2, reused: 0 },
   });
   expect(run.callCount() - before).toBeLessThanOrEqual(left.cells.pending + 4);
+  expect(await logs(box.workspace, "killed")).toMatch(/lost the worker of job .*had stopped: its master on \S+ died/s);
   expect(await run.isRight()).toBe(true);
 });
 
