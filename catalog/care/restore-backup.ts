@@ -2,6 +2,7 @@ import { escapeIdentifier } from "pg";
 import { inputError } from "../../common/errors.js";
 import type { Catalog, Queryable } from "../catalog.js";
 import { appliedMigrations, applyMigration, callIfDefined, knownMigrations, refuseNewer } from "../migrate.js";
+import { forgetUnfinishedWrites } from "../storage/unfinished.js";
 import { BackupReader, type Table } from "./backup-file.js";
 import { describeTables, pinTextFormats, qualified } from "./describe-schema.js";
 import {
@@ -42,6 +43,7 @@ export async function restoreBackup(
     await advanceSequences(transaction, sequences);
     if (tables.length > 0) await transaction.query(`ANALYZE ${tables.map(qualified).join(", ")}`);
     for (const name of knownMigrations()) await applyMigration(transaction, name);
+    await forgetUnfinishedWrites(transaction);
     return { tables: tables.length, rows, createdAt };
   } finally {
     reader.close();

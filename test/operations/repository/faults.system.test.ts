@@ -125,6 +125,28 @@ it("an ingest clears no source that is not stored, and resumes", async () => {
   });
 });
 
+it("a backup made in the middle of an import costs none of its files", async () => {
+  const lab = await createTestWorkspace({ embedded: true });
+  try {
+    await addNodes(lab, "a");
+    await importFiles(lab, "late", 2);
+    // The catalog as it was with one file stored and the other being written, by a process that has since ended.
+    await lab.catalog.query(
+      `DELETE FROM collections.late;
+       UPDATE batches SET state = 'creating', at = now() - interval '3 days';
+       WITH undone AS (DELETE FROM replicas WHERE sha256 = '${sha256("late/1.txt")}' RETURNING *)
+       INSERT INTO replica_writes SELECT write_id, node_id, 'creating', 'elsewhere', 1, now() FROM undone`,
+    );
+    const { file } = await pairgrid.backupCatalog(lab.workspace);
+    await pairgrid.restoreCatalog(lab.workspace, { file, replace: true });
+    expect(await pairgrid.repair(lab.workspace)).toMatchObject({ ...CLEAN, setAside: 2 });
+    const kept = filesUnder(lab.path("nodes/a/lost-and-found")).map((path) => readFileSync(path, "utf8"));
+    expect(kept.sort()).toEqual(["late/0.txt", "late/1.txt"]);
+  } finally {
+    await lab.remove();
+  }
+});
+
 it("a full disk sends its share elsewhere, and one that is not mounted is left alone", async () => {
   const mount = box.path("nodes/small");
   mkdirSync(mount);
