@@ -9,12 +9,13 @@ import { messageOf } from "../../../common/errors.js";
 import { formatCount } from "../../../common/units.js";
 import { inLots } from "../../../store/objects/content.js";
 import { hashFiles } from "../../../store/objects/local-files.js";
+import { syncFileSystem } from "../../../store/objects/sync-file-system.js";
 import { isAiling } from "../audit/inspect.js";
 import { mendObjects } from "../audit/mend.js";
 import { checkReplicas } from "../storage/check-replicas.js";
 import { type Storage, withStorage } from "../storage/storage.js";
 import { type Ingestion, log } from "./ingestion.js";
-import { hasMoved } from "./scan.js";
+import { hasChanged, hasMoved } from "./scan.js";
 
 /** Has the nodes checksum every replica of these files. Only a group whose replicas all verify loses its sources. */
 export async function verifyAndClear(
@@ -68,7 +69,7 @@ async function safeObjects(storage: Storage, name: string, hashes: string[]): Pr
   return safe;
 }
 
-/** A source goes only if it still has the checksum of what is stored. One that has changed is taken again later. */
+/** A group goes only if its sources still have the checksums of what is stored. Otherwise it is taken again, whole. */
 async function clearSources(
   ingestion: Ingestion,
   groups: [string, TakenFile[]][],
@@ -79,15 +80,27 @@ async function clearSources(
   const files = groups.flatMap(([, of]) => of);
   const sized = files.map(({ path, sha256 }) => ({ path: join(folder, path), size: sizes.get(sha256) ?? 0 }));
   const digests = new Map((await hashFiles(sized, signal)).map((digest, index) => [files[index], digest]));
+  const differs = (file: TakenFile): boolean => {
+    const digest = digests.get(file);
+    if (digest && "sha256" in digest)
+      return hasChanged(folder, file) || (!file.isTable && digest.sha256 !== file.sha256);
+    return digest?.code !== "ENOENT";
+  };
+  // The embedded catalog never syncs, and a power cut must not take the records once the sources are gone.
+  if (catalog.mode === "embedded" && groups.length > 0) await syncFileSystem(ingestion.workspace.home);
   const events: IngestEvent[] = [];
   const done: TakenFile[] = [];
   for (const [group, members] of groups) {
     let removed = 0;
     try {
-      for (const file of members) {
-        const digest = digests.get(file);
-        const same = file.isTable || (digest !== undefined && "sha256" in digest && digest.sha256 === file.sha256);
-        if (same && !hasMoved(folder, file)) {
+      const changed = members.find(differs);
+      if (changed) {
+        for (const file of members) done.push(file);
+        throw new Error(`${changed.path} has changed`);
+      }
+      // The table goes first: left by a crash without its files, it could be read again and wait for them for ever.
+      for (const file of members.toSorted((a, b) => Number(b.isTable) - Number(a.isTable))) {
+        if (!hasMoved(folder, file)) {
           await rm(join(folder, file.path), { force: true });
           removed++;
         }

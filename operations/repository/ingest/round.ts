@@ -44,8 +44,13 @@ export async function ingestRound(ingestion: Ingestion): Promise<RoundResult> {
   const taken = new Map((await readTaken(catalog, ingestion)).map((file) => [file.path, file]));
   const isTaken = ({ path, stamp }: DroppedFile): boolean => taken.get(path)?.stamp === stamp;
   const { files, growing } = await scanSettled(ingestion, isTaken);
-  const gone = [...taken.values()].filter(({ path, stamp }) => files.get(path)?.stamp !== stamp);
-  await forgetTaken(catalog, ingestion, gone);
+  const isStale = ({ path, stamp }: TakenFile): boolean => files.get(path)?.stamp !== stamp;
+  const changed = [...taken.values()].filter((file) => files.has(file.path) && isStale(file));
+  // A changed file needs its companions and its table to be taken again, so they must not be cleared before it is.
+  const reopened = new Set(ingestion.clear ? changed.map(({ group }) => group) : []);
+  const forgotten = [...taken.values()].filter((file) => isStale(file) || reopened.has(file.group));
+  await forgetTaken(catalog, ingestion, forgotten);
+  for (const { path } of forgotten) taken.delete(path);
 
   const groups = await findGroups(folder, files, isTaken, ingestion);
   const waits = groups.flatMap((group): IngestEvent | [] => {

@@ -50,3 +50,9 @@ export function hasMoved(folder: string, { path, stamp }: Pick<DroppedFile, "pat
   const status = lstatSync(join(folder, path), { throwIfNoEntry: false });
   return !status || stampOf(status) !== stamp;
 }
+
+/** Whether a file is still there, and has been written to since its stamp was taken. */
+export function hasChanged(folder: string, { path, stamp }: Pick<DroppedFile, "path" | "stamp">): boolean {
+  const status = lstatSync(join(folder, path), { throwIfNoEntry: false });
+  return status !== undefined && stampOf(status) !== stamp;
+}

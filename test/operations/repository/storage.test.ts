@@ -223,6 +223,18 @@ describe("ingest", () => {
     expect(await column(box, "eeg", "file_group")).toEqual(["one", "one", "one"]);
   });
 
+  it("clears no part of a group whose file has changed, and takes it again with its table", async () => {
+    for (const name of ["a", "b"]) box.write(`retakes/${name}.jpg`, name);
+    box.write("retakes/list.csv", "file,subject\na.jpg,s1\nb.jpg,s2\n");
+    const options = { tablesOnly: true, clear: true };
+    const onEvent = ({ step }) => step === "verified" && box.write("retakes/b.jpg", "second");
+    expect(await ingest("retakes", { ...options, onEvent })).toMatchObject({ added: 2, held: 1, cleared: 0 });
+    expect(await ingest("retakes", { tablesOnly: true })).toMatchObject({ added: 1 });
+    box.write("retakes/b.jpg", "the third");
+    expect(await ingest("retakes", options)).toMatchObject({ added: 1, waiting: 0, cleared: 3 });
+    expect(await column(box, "retakes", "subject")).toEqual(["s1", "s2", "s2", "s2"]);
+  });
+
   it("leaves a file that is still growing", async () => {
     let size = 1;
     box.write("video/done.mp4", "done");
