@@ -7,7 +7,7 @@ import type { QueryLimits } from "../../catalog/collections/user-sql.js";
 import { inputError } from "../../common/errors.js";
 import { listSome, quote } from "../../formats/problems.js";
 import type { Workspace } from "../workspace.js";
-import { requireCollection } from "./find.js";
+import { requireBatch, requireCollection } from "./find.js";
 import { readCells, textOf } from "./import/cells.js";
 
 export interface EditOptions extends Acting, Selection, QueryLimits {
@@ -19,6 +19,7 @@ export interface EditOptions extends Acting, Selection, QueryLimits {
 /** Changes the metadata of the selected records. Saved sets keep the values that they were made with. */
 export async function editRecords(workspace: Workspace, options: EditOptions): Promise<{ edited: number }> {
   const { collection, catalog } = await requireCollection(workspace, options.collection);
+  await requireBatch(catalog, collection, options.batch);
   if (conditionOf(options) === undefined)
     throw inputError("say which records to edit", "For all of them, give --where true.");
   const edits = Object.entries(options.values).map(([name, value]) =>

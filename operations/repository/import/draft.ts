@@ -64,7 +64,9 @@ export async function draftRecords(request: ShapeRequest, shape: Shape, folder: 
   if (FOOTER.test(rows.at(-1)?.[0] ?? "") && !cells.has("file"))
     draft.complain(rows.length - 1, "this is a footer, not a record", "Remove that line.");
   if (cells.has("file")) draft.files = await findFiles(draft, folder);
-  draft.ids = idsOf(collection, draft.values, cells.get("id"), request.table.rows.length);
+  // An exported table names its records by id, and a row that is added to it has none.
+  const named = collection.keyColumn === "id" ? undefined : cells.get("id");
+  draft.ids = idsOf(collection, draft.values, rows.length).map((id, row) => named?.[row] || id);
   const firstRows = new Map<string, number>();
   for (const [row, id] of draft.ids.entries()) {
     const first = firstRows.get(id);
@@ -100,11 +102,8 @@ async function findFiles(draft: Draft, folder: string): Promise<SizedFile[]> {
 }
 
 /** With no key, a row is known by its values and by how many rows like it came before. */
-function idsOf({ keyColumn }: Collection, values: Values, given: string[] | undefined, count: number): string[] {
-  if (keyColumn !== null && keyColumn in values && (keyColumn === "id" || !given)) {
-    return values[keyColumn].map((value) => value ?? "");
-  }
-  if (given) return [...given];
+function idsOf({ keyColumn }: Collection, values: Values, count: number): string[] {
+  if (keyColumn !== null && keyColumn in values) return values[keyColumn].map((value) => value ?? "");
   const names = Object.keys(values).sort();
   const seen = new Map<string, number>();
   return Array.from({ length: count }, (_, row) => {

@@ -87,6 +87,15 @@ describe("import", () => {
     expect((await importText(box, "visits", "score,subject\n1,s0\n1,s0\n2,s0\n")).added).toBe(1);
   });
 
+  it("gives a row with a blank id the one that its key gives", async () => {
+    await importText(box, "places", "name,floor\nattic,3\n");
+    await importText(box, "places", "id,name,floor\nattic,attic,3\n,hall,0\n,study,1\n");
+    expect(await column(box, "places", "id")).toEqual(["attic", "hall", "study"]);
+    const batch = { collection: "places", batch: 9999, values: { floor: 2 } };
+    await expect(pairgrid.validateRecords(workspace, batch)).rejects.toThrow("no batch 9999");
+    await expect(pairgrid.editRecords(workspace, batch)).rejects.toThrow("no batch 9999");
+  });
+
   it("refuses a file that has changed, and takes a new recording under an old name", async () => {
     await importFiles(box, "takes", 1);
     box.write("takes/0.txt", "other bytes");
