@@ -62,6 +62,10 @@ export async function findSet(catalog: Queryable, name: string): Promise<SavedSe
   return (await catalog.query<SavedSet>(`${SELECT} WHERE name = $1`, [name]))[0];
 }
 
+export async function setExists(catalog: Queryable, id: string): Promise<boolean> {
+  return (await catalog.query("SELECT FROM sets WHERE id = $1", [id])).length > 0;
+}
+
 export function ownerOfSet(id: string): Owner {
   return { kind: "set", id };
 }

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { ownerOfSet, type Member } from "../../../catalog/collections/sets.js";
+import { type Member, ownerOfSet, setExists } from "../../../catalog/collections/sets.js";
 import { addDerivedMembers, addFailures, saveOutputs } from "../../../catalog/collections/transforms.js";
 import { adding } from "../../../catalog/storage/lock.js";
-import { messageOf } from "../../../common/errors.js";
+import { failure, messageOf } from "../../../common/errors.js";
 import { formatCount } from "../../../common/units.js";
 import type { FunctionDefinition } from "../../../functions/definition.js";
 import { needsSharp } from "../../../functions/transforms/define.js";
@@ -147,6 +147,7 @@ async function keep(computation: Computation, results: { input: Input; outcome: 
     input.members.map(({ place }) => ({ place, sha256, extension })),
   );
   await adding(storage.catalog, async (transaction) => {
+    if (!(await setExists(transaction, setId))) throw failure("the set was deleted while it was being made");
     await saveOutputs(transaction, definition.hash, answers);
     await addDerivedMembers(transaction, setId, parent.id, made);
     await addFailures(transaction, setId, failures);
