@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { findDataset } from "../../../catalog/datasets.js";
 import { raiseEpoch } from "../../../catalog/runs/runs.js";
 import { listTiles } from "../../../catalog/runs/tiles.js";
 import { messageOf } from "../../../common/errors.js";
@@ -51,7 +52,10 @@ export async function serveEpoch(term: Term): Promise<RunStatus> {
   const { workspace, folder, options, lastEpoch, entries, matrix, before } = term;
   const { manifest } = folder;
   const { workers, cores, out, format, signal, onNote, onProgress } = options;
-  const pool = choosePool(workspace, options, manifest.restricted);
+  const catalog = await workspace.catalog();
+  // Its collection may have been restricted since the manifest was written.
+  const restricted = manifest.restricted || (await findDataset(catalog, manifest.name))?.restricted === true;
+  const pool = choosePool(workspace, options, restricted);
   const earlier = await Epoch.all(folder.path);
   const settings = {
     pool: pool.name,
@@ -61,7 +65,6 @@ export async function serveEpoch(term: Term): Promise<RunStatus> {
   };
   const epoch = await Epoch.begin(folder.path, lastEpoch + 1, manifest.id, settings);
   if (!epoch) throw alreadyRunning({ name: manifest.name, master: null });
-  const catalog = await workspace.catalog();
   await catalog.transaction((within) => raiseEpoch(within, manifest.id, epoch.number), { idempotent: true });
 
   const log = new RunLog(folder.logPath);

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import * as pairgrid from "../../../index.js";
 import { createTestWorkspace } from "../../support/catalog.js";
@@ -105,6 +105,39 @@ it("resumes after kill -9 with the outputs that it had stored", async () => {
   expect([members, reused > 0]).toEqual([12, true]);
   await pairgrid.exportSet(workspace, "loud", { out: box.path("loud") });
   expect(readFileSync(box.path("loud/many/11.txt"), "utf8")).toBe("MANY/11.TXT");
+});
+
+it("resumes no run on an untrusted pool once its collection has been restricted", async () => {
+  await importFiles(box, "later", 2);
+  const using = box.write(
+    "broken.mjs",
+    "export function compare(a, b) { if (a !== b) throw new Error('no'); return 0; }",
+  );
+  await pairgrid.selectSet(workspace, { name: "chosen", from: "later" });
+  await box.json(["run", "chosen", "--using", using, "--pool", "open", "--name", "later-m"], 3);
+  await importFiles(box, "later", 2, { restricted: true });
+  expect(await box.pairgrid(["resume", "later-m", "--retry-failed"])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining("not trusted"),
+  });
+  for (const name of ["later-m", "chosen", "later"]) await pairgrid.deleteData(workspace, { name, yes: true });
+});
+
+it("stops, and keeps no output, when its set is deleted under it", async () => {
+  const [started, gate] = [box.path("started"), box.path("go-on")];
+  const script = box.write(
+    "waits.sh",
+    `#!/bin/sh\ntouch '${started}'; until [ -e '${gate}' ]; do sleep 0.1; done; od "$1"\n`,
+    0o755,
+  );
+  const before = replicaFiles(box).length;
+  const outcome = transform({ name: "doomed", using: `exec:${script} {in}` }).catch((error) => error);
+  await expect.poll(() => existsSync(started), { timeout: 120_000, interval: 200 }).toBe(true);
+  await pairgrid.deleteData(workspace, { name: "doomed", yes: true });
+  box.write("go-on", "");
+  expect((await outcome).message).toContain("deleted");
+  await pairgrid.repair(workspace);
+  expect(replicaFiles(box)).toHaveLength(before);
 });
 
 it("frees the name of a function that cannot load", async () => {
