@@ -1,9 +1,8 @@
-import { inputError } from "../common/errors.js";
+import { inputError, stopIfAborted } from "../common/errors.js";
 import type { Band } from "../formats/matrix-source.js";
 import type { Axis, Matrix } from "../store/matrix/matrix.js";
 import { Moments } from "./quality/census.js";
 import { costSign, twinsOf } from "./quality/comparisons.js";
-import { stopIfAborted } from "./quality/measure.js";
 
 export const NORMALISATIONS = ["z-score", "min-max", "none"] as const;
 export type Normalisation = (typeof NORMALISATIONS)[number];

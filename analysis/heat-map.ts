@@ -1,6 +1,5 @@
-import { inputError } from "../common/errors.js";
+import { inputError, stopIfAborted } from "../common/errors.js";
 import type { Matrix, MatrixTile } from "../store/matrix/matrix.js";
-import { stopIfAborted } from "./quality/measure.js";
 
 /** From the first place up to, and not including, the second. */
 export type Span = [start: number, end: number];

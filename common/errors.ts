@@ -26,6 +26,14 @@ export function failure(message: string, advice?: string): PairgridError {
   return new PairgridError("failed", message, advice);
 }
 
+export function interrupted(): PairgridError {
+  return new PairgridError("interrupted", "interrupted", "Give the same command again to go on.");
+}
+
+export function stopIfAborted(signal?: AbortSignal): void {
+  if (signal?.aborted) throw interrupted();
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

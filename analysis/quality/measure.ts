@@ -1,4 +1,4 @@
-import { PairgridError } from "../../common/errors.js";
+import { stopIfAborted } from "../../common/errors.js";
 import type { Comparisons, Design, Tile } from "./comparisons.js";
 import { DEFAULT_MEMORY_BYTES, type EvaluationOptions, evaluate } from "./evaluate.js";
 import type { Figures } from "./figures.js";
@@ -34,10 +34,6 @@ export async function runPasses<Result>(
   const jobs = [{ design: comparisons, passes }];
   const [result] = await runTogether(comparisons, jobs, (tile, take) => take(0, tile), signal);
   return result;
-}
-
-export function stopIfAborted(signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw new PairgridError("interrupted", "interrupted");
 }
 
 async function runTogether<Result>(

@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { stopIfAborted } from "../../analysis/quality/measure.js";
 import { setContentHash, stepsMaking } from "../../catalog/provenance/read-steps.js";
 import type { Artifact } from "../../catalog/provenance/steps.js";
-import { codeOf } from "../../common/errors.js";
+import { codeOf, stopIfAborted } from "../../common/errors.js";
 import { readBands } from "../../store/matrix/bands.js";
 import type { Matrix, Values } from "../../store/matrix/matrix.js";
 import { bytesOf } from "../../store/matrix/record.js";

@@ -1,7 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { stopIfAborted } from "../../analysis/quality/measure.js";
-import { inputError, PairgridError } from "../../common/errors.js";
+import { inputError, PairgridError, stopIfAborted } from "../../common/errors.js";
 import type { Workspace } from "../workspace.js";
 import { readBundle } from "./bundle.js";
 import { Finder, type MissingInput } from "./recipe/finder.js";

@@ -5,7 +5,7 @@ import pMap from "p-map";
 import type { Row } from "../../catalog/collections/records.js";
 import type { Selection } from "../../catalog/collections/selection.js";
 import type { QueryLimits } from "../../catalog/collections/user-sql.js";
-import { codeOf, inputError, messageOf } from "../../common/errors.js";
+import { codeOf, inputError, messageOf, stopIfAborted } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
 import { writeTable } from "../../formats/export/write-table.js";
 import { quote } from "../../formats/problems.js";
@@ -16,7 +16,6 @@ import { extensionOf } from "./import/draft.js";
 import { memberPaths } from "./open-set.js";
 import { fillPattern, patternFields } from "./patterns.js";
 import { queryRecords } from "./query.js";
-import { stopIfAborted } from "./storage/time-limit.js";
 
 const TABLE = "metadata.csv";
 const NOTHING = "Nothing was written.";

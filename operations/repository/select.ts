@@ -5,6 +5,7 @@ import { conditionOf, type Selection, type Source, selectionSql } from "../../ca
 import { findSet, insertSet, type SavedSet } from "../../catalog/collections/sets.js";
 import { type QueryLimits, withUserQuery } from "../../catalog/collections/user-sql.js";
 import { checkName, claimDataset } from "../../catalog/datasets.js";
+import { savepoint } from "../../catalog/savepoint.js";
 import { inputError, PairgridError } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
 import { contentOf } from "../../store/objects/content.js";
@@ -70,7 +71,7 @@ async function save(
   const query =
     options.sql ?? `SELECT * FROM ${options.from}${condition ? ` WHERE ${condition.replace("\n)", ")")}` : ""}`;
   const text = source ? await selectionSql(transaction, source, options) : query;
-  await transaction.query("SAVEPOINT selecting");
+  const undo = await savepoint(transaction);
   const { frozen, collections, sets } = await withUserQuery(transaction, text, options, async (read) => {
     const how = { source, ordered: /\border\s+by\b/i.test(text), includeProblems: options.includeProblems ?? false };
     return { ...read, frozen: await freezeMembers(transaction, id, read, how) };
@@ -86,7 +87,7 @@ async function save(
     throw inputError(error.message, "A saved set never changes, even as its collection does. Choose another name.");
   });
   const existed = dataset.id !== id;
-  if (existed) await transaction.query("ROLLBACK TO selecting");
+  if (existed) await undo();
   else {
     await insertSet(transaction, {
       ...frozen,

@@ -1,4 +1,4 @@
-import { failure, PairgridError } from "../../common/errors.js";
+import { failure, interrupted } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
 import { nativeKernel } from "../../functions/builtin/addon.js";
 import { blockStarts } from "../../master/blocks.js";
@@ -65,7 +65,7 @@ export async function timeCalls(
     printed: ignore,
     changed: ignore,
   });
-  const stop = (): void => crew.farm.fail(new PairgridError("interrupted", "interrupted"));
+  const stop = (): void => crew.farm.fail(interrupted());
   signal?.addEventListener("abort", stop);
   const packSeconds = (performance.now() - started) / 1000;
 

@@ -1,7 +1,7 @@
 import { compactSomeChunks } from "../../catalog/telemetry/compact-chunks.js";
 import { sealSomeBins } from "../../catalog/telemetry/seal-bins.js";
+import { stopIfAborted } from "../../common/errors.js";
 import { putObject } from "../repository/objects.js";
-import { stopIfAborted } from "../repository/storage/time-limit.js";
 import type { Workspace } from "../workspace.js";
 import { telemetrySettings } from "./settings.js";
 import { parseTime, type Time } from "./time.js";

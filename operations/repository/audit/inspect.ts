@@ -10,12 +10,12 @@ import {
   objectsAfter,
   type StoredObject,
 } from "../../../catalog/storage/objects.js";
+import { stopIfAborted } from "../../../common/errors.js";
 import { inLots, totalSize } from "../../../store/objects/content.js";
 import { replicaFile } from "../../../store/objects/layout.js";
 import { meetsGoal } from "../../../store/objects/placement.js";
 import { type CheckedObject, checkReplicas } from "../storage/check-replicas.js";
 import type { Storage } from "../storage/storage.js";
-import { stopIfAborted } from "../storage/time-limit.js";
 import { type AuditReport, addFinding } from "./report.js";
 
 const PAGE = 4000;

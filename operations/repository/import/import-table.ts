@@ -15,7 +15,7 @@ import { insertRecords, updateRecords, type Values } from "../../../catalog/coll
 import { sqlName } from "../../../catalog/collections/sql-text.js";
 import { checkName, findDataset } from "../../../catalog/datasets.js";
 import { removing } from "../../../catalog/storage/lock.js";
-import { codeOf, failure, inputError } from "../../../common/errors.js";
+import { codeOf, failure, inputError, stopIfAborted } from "../../../common/errors.js";
 import { formatCount } from "../../../common/units.js";
 import { readTable } from "../../../formats/table.js";
 import type { Workspace } from "../../workspace.js";
@@ -23,7 +23,6 @@ import { checkTypeChanges } from "../columns.js";
 import { discardAbandonedBatches } from "../storage/abandoned-batches.js";
 import { type Storage, withStorage } from "../storage/storage.js";
 import { sweep } from "../storage/sweep.js";
-import { stopIfAborted } from "../storage/time-limit.js";
 import { DATE_ORDERS } from "./dates.js";
 import { type Draft, draftRecords, extensionOf } from "./draft.js";
 import { type Match, matchRecords } from "./match.js";

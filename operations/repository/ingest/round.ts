@@ -9,11 +9,10 @@ import {
   type TakenFile,
 } from "../../../catalog/collections/ingest.js";
 import { slices } from "../../../catalog/storage/columns-of.js";
-import { messageOf, PairgridError } from "../../../common/errors.js";
+import { messageOf, PairgridError, stopIfAborted } from "../../../common/errors.js";
 import { formatBytes, formatCount } from "../../../common/units.js";
 import { totalSize } from "../../../store/objects/content.js";
 import { importRows, type RowsImport } from "../import/import-table.js";
-import { stopIfAborted } from "../storage/time-limit.js";
 import { verifyAndClear } from "./clear.js";
 import { findGroups, type Group } from "./groups.js";
 import { type Ingestion, log } from "./ingestion.js";

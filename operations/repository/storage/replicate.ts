@@ -2,7 +2,7 @@ import { adding } from "../../../catalog/storage/lock.js";
 import type { StorageNode } from "../../../catalog/storage/nodes.js";
 import { type Replica, setReplicaStates } from "../../../catalog/storage/objects.js";
 import { beginWrite, finishWrite, giveUpWrite, insertObjects, type Write } from "../../../catalog/storage/writes.js";
-import { failure, inputError } from "../../../common/errors.js";
+import { failure, inputError, stopIfAborted } from "../../../common/errors.js";
 import { newId } from "../../../common/ids.js";
 import { formatBytes } from "../../../common/units.js";
 import { type Content, totalSize } from "../../../store/objects/content.js";
@@ -12,7 +12,7 @@ import type { Store } from "../../../store/objects/open-store.js";
 import { chooseNodes } from "../../../store/objects/placement.js";
 import type { Storage } from "./storage.js";
 import { clearWrite } from "./sweep.js";
-import { NoAnswerError, stopIfAborted, withinSeconds } from "./time-limit.js";
+import { NoAnswerError, withinSeconds } from "./time-limit.js";
 
 const ATTEMPTS = 3;
 

@@ -1,7 +1,7 @@
 import { split } from "shlex";
 import type { Catalog } from "../../../catalog/catalog.js";
 import { type StorageNode, setNodeFailure } from "../../../catalog/storage/nodes.js";
-import { failure, messageOf } from "../../../common/errors.js";
+import { failure, messageOf, stopIfAborted } from "../../../common/errors.js";
 import { totalSize } from "../../../store/objects/content.js";
 import { parseLocation } from "../../../store/objects/layout.js";
 import type { Probe } from "../../../store/objects/node-store.js";
@@ -10,7 +10,7 @@ import { type Goal, goalFor } from "../../../store/objects/placement.js";
 import type { Workspace } from "../../workspace.js";
 import { type RepositorySettings, repositorySettings } from "../settings.js";
 import { currentNodes, nodesToWriteTo } from "./own-node.js";
-import { NoAnswerError, stopIfAborted, withinSeconds } from "./time-limit.js";
+import { NoAnswerError, withinSeconds } from "./time-limit.js";
 
 /** A read can turn to another replica at no cost. Other work loses more by giving up on a node, so it waits longer. */
 const HEALTH_FACTOR = 5;

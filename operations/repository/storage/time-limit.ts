@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { PairgridError } from "../../../common/errors.js";
+import { interrupted, stopIfAborted } from "../../../common/errors.js";
 import { formatSeconds } from "../../../common/units.js";
 
 /** The longest delay that a timer takes. */
@@ -31,12 +31,4 @@ export async function withinSeconds<Result>(
     clearTimeout(timer);
     outer?.removeEventListener("abort", onAbort);
   }
-}
-
-export function stopIfAborted(signal?: AbortSignal): void {
-  if (signal?.aborted) throw interrupted();
-}
-
-function interrupted(): PairgridError {
-  return new PairgridError("interrupted", "interrupted", "Give the same command again to go on.");
 }

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { type Member, ownerOfSet, setExists } from "../../../catalog/collections/sets.js";
 import { addDerivedMembers, addFailures, saveOutputs } from "../../../catalog/collections/transforms.js";
 import { adding } from "../../../catalog/storage/lock.js";
-import { failure, messageOf } from "../../../common/errors.js";
+import { failure, messageOf, stopIfAborted } from "../../../common/errors.js";
 import { formatCount } from "../../../common/units.js";
 import type { FunctionDefinition } from "../../../functions/definition.js";
 import { needsSharp } from "../../../functions/transforms/define.js";
@@ -16,7 +16,6 @@ import { type ItemOutcome, runTransform } from "../../runs/run-transform.js";
 import { extensionOf } from "../import/draft.js";
 import { memberPaths } from "../open-set.js";
 import type { Storage } from "../storage/storage.js";
-import { stopIfAborted } from "../storage/time-limit.js";
 import { writeObjects } from "../storage/write-objects.js";
 import { type Placed, placeOnHosts, poolOn } from "./place.js";
 
