@@ -38,12 +38,25 @@ export async function readImage(path: string, bytes?: Uint8Array): Promise<Image
   return format === "pgm" ? decodePgm(path, content) : decodeWithSharp(path, content);
 }
 
+/** A PNG of a PNG, JPEG or TIFF, at most `size` a side. It is shrunk as it is decoded, and off the main thread. */
+export async function shrinkImage(path: string, size: number): Promise<Uint8Array> {
+  const { default: sharp } = await import("sharp");
+  return sharp(path, { limitInputPixels: LIMITS.imagePixels, ignoreIcc: true })
+    .resize(size, size, { fit: "inside", withoutEnlargement: true })
+    .removeAlpha()
+    .png()
+    .toBuffer()
+    .catch((error: unknown) => refuseDamaged(path, error));
+}
+
+function refuseDamaged(path: string, error: unknown): never {
+  const [reason] = messageOf(error).split("\n");
+  throw inputError(`${path} is truncated or damaged: ${reason}`, "Get a good copy of the file.");
+}
+
 async function decodeWithSharp(path: string, bytes: Uint8Array): Promise<Image> {
   const { default: sharp } = await import("sharp");
-  const damaged = (error: unknown): never => {
-    const [reason] = messageOf(error).split("\n");
-    throw inputError(`${path} is truncated or damaged: ${reason}`, "Get a good copy of the file.");
-  };
+  const damaged = (error: unknown): never => refuseDamaged(path, error);
   const image = sharp(bytes, { failOn: "warning", limitInputPixels: false, ignoreIcc: true });
   const { width, height, channels, depth, pages = 1 } = await image.metadata().catch(damaged);
   if (width * height > LIMITS.imagePixels) throw limitError(path, "the number of pixels", LIMITS.imagePixels);

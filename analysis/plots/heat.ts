@@ -4,7 +4,7 @@ import type { HeatMap } from "../heat-map.js";
 import { draw, MARGIN, plainText } from "./canvas.js";
 
 const SHADES = 256;
-const NO_VALUE = [217, 217, 217];
+const NO_VALUE = "#d9d9d9";
 const SIDE = 420;
 const BAR = { gap: 14, width: 16, labels: 76 };
 
@@ -19,11 +19,12 @@ function heatColours(score: HeatMap["score"]): string[] {
 export function heatImage(map: Pick<HeatMap, "score" | "width" | "height" | "values" | "range">): Promise<Buffer> {
   const { width, height, values } = map;
   const [least, most] = map.range ?? [0, 1];
-  const palette = heatColours(map.score).map((colour) => [...Buffer.from(colour.slice(1), "hex")]);
+  const palette = Buffer.from([...heatColours(map.score), NO_VALUE].join("").replaceAll("#", ""), "hex");
   const pixels = new Uint8Array(3 * values.length);
   for (let at = 0; at < values.length; at++) {
     const share = Math.min(1, Math.max(0, (values[at] - least) / (most - least || 1)));
-    pixels.set(palette[Math.round(share * (SHADES - 1))] ?? NO_VALUE, 3 * at);
+    const shade = Number.isNaN(share) ? SHADES : Math.round(share * (SHADES - 1));
+    for (let channel = 0; channel < 3; channel++) pixels[3 * at + channel] = palette[3 * shade + channel];
   }
   return sharp(pixels, { raw: { width, height, channels: 3 } })
     .png({ compressionLevel: 3 })

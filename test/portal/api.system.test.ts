@@ -1,7 +1,7 @@
 import { appendFileSync, chmodSync, readdirSync, readFileSync } from "node:fs";
 import sharp from "sharp";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { addNode, locateRecords, pushTelemetry, repair, run } from "../../index.js";
+import { addNode, importTable, locateRecords, pushTelemetry, repair, run } from "../../index.js";
 import { distanceOf, IDS, MISFILED, openLab, pixelsOf } from "./lab.js";
 
 let lab;
@@ -58,6 +58,34 @@ test("a stored file comes as an attachment, and as a thumbnail", async () => {
   expect(response.headers.get("Content-Disposition")).toBe("attachment; filename*=UTF-8''a%22%0D%0A.html");
   expect(Buffer.from(await response.arrayBuffer())).toEqual(readFileSync(lab.path(IDS[0])));
   expect(await greysOf(await bytesOf(`/api/objects/${sha256}/thumbnail`))).toEqual(pixelsOf(IDS[0]));
+});
+
+test("thumbnails that are asked for together each get their own picture, or their own error", async () => {
+  const { rows } = await lab.ask("viewer", "POST /api/query", { name: "faces" });
+  const [unknown, ...pictures] = await Promise.all([
+    lab.send("viewer", `GET /api/objects/${"0".repeat(64)}/thumbnail`),
+    ...rows.map(({ sha256 }) => bytesOf(`/api/objects/${String(sha256)}/thumbnail`).then(greysOf)),
+  ]);
+  expect((await unknown.json()).error.message).toMatch(/no intact replica/);
+  expect(pictures).toEqual(IDS.map(pixelsOf));
+});
+
+test("a photograph's thumbnail keeps its colour and proportions, and a broken one is refused", async () => {
+  const photo = sharp({ create: { width: 1200, height: 800, channels: 3, background: "#c83214" } });
+  for (const name of ["p.jpg", "p.png", "p.tif"]) await photo.clone().toFile(lab.path(name));
+  lab.write("cut.png", readFileSync(lab.path("p.png")).subarray(0, 200));
+  const table = lab.write("photos.csv", "file\ncut.png\np.jpg\np.png\np.tif\n");
+  await importTable(lab.workspace, { collection: "photos", table });
+  const { rows } = await lab.ask("viewer", "POST /api/query", { name: "photos" });
+  const [broken, ...paths] = rows.map(({ sha256 }) => `/api/objects/${String(sha256)}/thumbnail?size=60`);
+  expect((await get(broken, 400)).error.message).toMatch(/truncated or damaged/);
+  for (const path of paths) {
+    const { data, info } = await sharp(await bytesOf(path))
+      .raw()
+      .toBuffer({ resolveWithObject: true });
+    const colour = [200, 50, 20].map((level) => expect.closeTo(level, -1));
+    expect([info.width, info.height, ...data.subarray(0, 3)]).toEqual([60, 40, ...colour]);
+  }
 });
 
 test("quality counts the pairs, and lineage takes no path", async () => {
