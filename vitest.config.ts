@@ -2,6 +2,8 @@ import { defineConfig } from "vitest/config";
 
 const limits = { testTimeout: 120_000, hookTimeout: 120_000 };
 const slow = { testTimeout: 900_000, hookTimeout: 900_000, fileParallelism: false };
+// Each file has testbeds of its own, and spends most of its time waiting for them.
+const waiting = { fileParallelism: true, maxWorkers: 3, sequence: { groupOrder: 1 } };
 
 export default defineConfig({
   test: {
@@ -15,7 +17,7 @@ export default defineConfig({
         },
       },
       // Real Slurm, HTCondor, sshd and network namespaces, from scripts/testbed.
-      { test: { name: "cluster", include: ["test/**/*.cluster.test.ts"], ...slow } },
+      { test: { name: "cluster", include: ["test/**/*.cluster.test.ts"], ...slow, ...waiting } },
       { test: { name: "browser", include: ["test/**/*.browser.test.ts"], ...slow } },
       // Tests that are long, or need root or programs beyond Node.
       { test: { name: "system", include: ["test/**/*.system.test.ts"], ...slow } },

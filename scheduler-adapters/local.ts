@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { newId } from "../common/ids.js";
 import type { AdapterContext, PilotRequest, PilotStatus, SchedulerAdapter } from "./adapter.js";
-import { CREDENTIALS, endReason, expandVariables, LEAVE_SECONDS, PILOT_VARIABLES } from "./pilot-facts.js";
+import { CREDENTIALS, endReason, expandScratch, LEAVE_SECONDS, PILOT_VARIABLES } from "./pilot-facts.js";
 
 /** Kept in a file beside the ticket, so that another process can end the pilot. */
 interface PilotRecord {
@@ -76,7 +76,7 @@ export class LocalAdapter implements SchedulerAdapter {
     const { tag } = request;
     const job = newId();
     const [ticket, logPath] = [this.#path(tag, job, "ticket"), this.#path(tag, job, "log")];
-    const scratch = resolve(pool.scratch ? expandVariables(pool.scratch) : tmpdir(), `pairgrid-${job}`);
+    const scratch = resolve(pool.scratch ? expandScratch(pool.scratch) : tmpdir(), `pairgrid-${job}`);
     await mkdir(scratch, { recursive: true, mode: 0o700 });
     await writeFile(ticket, request.ticket, { mode: 0o600 });
     const log = await open(logPath, "a", 0o600);

@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { failure } from "../common/errors.js";
 
 /** Variables that never reach a pilot: workers get no database credentials. */
 export const CREDENTIALS = ["PAIRGRID_DATABASE_URL", "PGPASSWORD", "PGPASSFILE"];
@@ -27,7 +28,18 @@ export function endReason(end: { exitCode?: number; signal?: string }, output: s
 /** `$NAME` or `${NAME}`, the only syntax that a path in a pool's settings has, besides a leading `~`. */
 export const VARIABLE = /\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\})/g;
 
-export function expandVariables(path: string): string {
+export function variablesOf(path: string): string[] {
+  return [...path.matchAll(VARIABLE)].map(([, bare, braced]) => bare ?? braced);
+}
+
+/** Without its variable, `/scratch/$USER` would be everyone's folder. */
+export function unsetInScratch(name: string): string {
+  return `the pool's scratch uses $${name}, which is not set`;
+}
+
+export function expandScratch(path: string): string {
+  const unset = variablesOf(path).find((name) => !process.env[name]);
+  if (unset) throw failure(unsetInScratch(unset));
   return path
     .replace(/^~(?=\/|$)/, homedir())
     .replace(VARIABLE, (_, bare?: string, braced?: string) => process.env[bare ?? braced ?? ""] ?? "");

@@ -41,7 +41,7 @@ export class SubmitHost {
       }
       throw failure(
         `${program} was not found on ${host.name}`,
-        `Run pairgrid on the cluster's login node, or name that in pools.${pool.name}, as in via = "me@login.example.edu".`,
+        `Run pairgrid on the cluster's login node with ${program} on the PATH, or name that node in pools.${pool.name}, as in via = "me@login.example.edu".`,
       );
     } catch (error) {
       await host.close();

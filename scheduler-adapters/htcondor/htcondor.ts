@@ -34,8 +34,9 @@ export class HTCondor implements BatchSystem {
 
   async scriptParts(job: BatchJob): Promise<ScriptParts> {
     const prologue = `exec >&2
-# A job starts with no PATH and no HOME.
+# A job starts with no PATH, no HOME and no USER.
 export PATH=\${PATH:-/usr/local/bin:/usr/bin:/bin} HOME=\${HOME:-$PWD}
+export USER=\${USER:-$(id -un 2>/dev/null)}
 PAIRGRID_JOB=$1
 pilot_slot=$(sed -n 's/^Cpus = //p' "$_CONDOR_MACHINE_AD" 2>/dev/null)
 [[ $pilot_slot =~ ^[0-9]+$ ]] && PAIRGRID_CORES=$pilot_slot

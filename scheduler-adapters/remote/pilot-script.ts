@@ -1,6 +1,6 @@
 import { machine, type } from "node:os";
 import { quote } from "../../hosts/shell.js";
-import { VARIABLE } from "../pilot-facts.js";
+import { unsetInScratch, VARIABLE, variablesOf } from "../pilot-facts.js";
 import type { Pool } from "../pool.js";
 
 /** The exit status of a pilot that finds no Node to run the worker with. */
@@ -55,6 +55,9 @@ trap 'exit 0' TERM USR1 HUP INT`,
     ...(parts.cores ? [`PAIRGRID_CORES=${parts.cores}`] : []),
     ...(pool.walltimeSeconds ? [`PAIRGRID_DEADLINE=$(($(date +%s) + ${Math.floor(pool.walltimeSeconds)}))`] : []),
     parts.prologue,
+    ...variablesOf(pool.scratch ?? "").map(
+      (name) => `[ -n "$${name}" ] || pilot_fail ${quote(unsetInScratch(name))}" on $HOSTNAME"`,
+    ),
     `pilot_parent=${pool.scratch ? pathWord(pool.scratch) : parts.scratch}`,
     `[ -n "$pilot_parent" ] && mkdir -p -- "$pilot_parent" && cd -- "$pilot_parent" &&
   pilot_scratch=$(mktemp -d "$PWD/pairgrid.$HOSTNAME.XXXXXXXX") ||

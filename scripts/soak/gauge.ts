@@ -1,9 +1,11 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { formatBytes } from "../../common/units.js";
 
 const INTERVAL_MS = 1000;
 /** The growth that still counts as flat: a garbage collector's swing, and files that are open for a moment. */
 const SLACK = { bytes: 32 << 20, files: 3 };
+
+const TABLE_FILE = /\/(base\/\d+|global)\/\d+(_fsm|_vm)?$/;
 
 type Sample = Record<keyof typeof SLACK, number>;
 
@@ -32,11 +34,24 @@ export class Gauge {
   #look(): void {
     try {
       const kilobytes = /^VmRSS:\s*(\d+)/m.exec(readFileSync(`/proc/${this.pid}/status`, "utf8"))?.[1];
-      this.#samples.push({ bytes: 1024 * Number(kilobytes), files: readdirSync(`/proc/${this.pid}/fd`).length });
+      this.#samples.push({ bytes: 1024 * Number(kilobytes), files: countOpenFiles(this.pid) });
     } catch {
       this.#lost = true;
     }
   }
+}
+
+/** Postgres keeps one descriptor for each file of its tables, up to a limit of its own. Those are left out. */
+function countOpenFiles(pid: number): number {
+  const targets = readdirSync(`/proc/${pid}/fd`).flatMap((descriptor) => {
+    try {
+      return readlinkSync(`/proc/${pid}/fd/${descriptor}`);
+    } catch {
+      // It has just been closed.
+      return [];
+    }
+  });
+  return targets.length - new Set(targets.filter((target) => TABLE_FILE.test(target))).size;
 }
 
 function median(samples: Sample[]): Sample {

@@ -24,6 +24,7 @@ describe("a pilot", () => {
     const [job] = await submit();
     const pilot = await arrival();
     expect(pilot.cores).toBe("3");
+    expect(pilot.variables).toEqual(expect.arrayContaining(["PATH", "HOME", "USER"]));
     expect(pilot.node).toMatch(/execute\/dir_\d+\/node$/);
     const { stdout } = await execa("condor_q", [job, "-long"]);
     expect(stdout).toContain('"$(Cluster) $ENV(HOME)"');
@@ -37,12 +38,10 @@ describe("a pilot", () => {
     await submit(2);
     await arrival();
     const waiting = async () => (await adapter.poll(tag)).find((job) => job.reason);
-    await expect
-      .poll(waiting, { timeout: 120_000 })
-      .toMatchObject({
-        state: "queued",
-        reason: expect.stringMatching(/^no match found; "condor_q -better-analyze \d+\.\d"/),
-      });
+    await expect.poll(waiting, { timeout: 120_000 }).toMatchObject({
+      state: "queued",
+      reason: expect.stringMatching(/^no match found; "condor_q -better-analyze \d+\.\d"/),
+    });
   });
 });
 

@@ -17,6 +17,11 @@ describe("the local adapter", () => {
     await adapter.cancel(tag);
     expect(readdirSync(folder)).toEqual(["stand-in"]);
   });
+
+  it("refuses a scratch folder whose variable is not set", async () => {
+    const { submit } = await rig(poolOf({ adapter: "local", scratch: "/tmp/$NO_SUCH" }));
+    await expect(submit()).rejects.toThrow("scratch uses $NO_SUCH, which is not set");
+  });
 });
 
 describe("an admin's adapter", () => {

@@ -123,6 +123,7 @@ describe("trouble", () => {
 
   it.each([
     [{ setup: ["true", "nosuch load 'python"] }, "setup failed at: nosuch load 'python"],
+    [{ scratch: "/tmp/${NO_SUCH}" }, "scratch uses $NO_SUCH, which is not set on "],
     [{ scratch: "/proc/$SLURM_JOB_NAME" }, "no scratch folder can be made in '/proc/pairgrid-"],
   ])("a pilot with %j says so, though it shares no files", async (changes, message) => {
     const { submit, sees } = await rig(pool(changes), awkwardFolder(bed("unshared")));
