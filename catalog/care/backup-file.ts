@@ -10,6 +10,7 @@ import { createGunzip, createGzip } from "node:zlib";
 import { z } from "zod";
 import { codeOf, inputError, messageOf } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
+import { checkFormatVersion } from "../../common/versions.js";
 import { syncFolder } from "../../formats/export/write-atomically.js";
 
 export const FORMAT = "pairgrid catalog backup";
@@ -85,9 +86,7 @@ export class BackupReader {
     const line = (await this.#next()) ?? "";
     if (!line.startsWith(`{"format":"${FORMAT}"`)) throw this.#notBackup();
     const document = this.#parse(line);
-    if (z.object({ version: z.number().gt(VERSION) }).safeParse(document).success) {
-      throw inputError(`${this.file} was written by a newer pairgrid`, "Upgrade pairgrid to restore it.");
-    }
+    checkFormatVersion(this.file, (document as { version?: unknown }).version, VERSION);
     const result = header.safeParse(document);
     if (!result.success) throw this.#damaged("its header is not valid");
     return result.data;

@@ -2,14 +2,16 @@ import { linkSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utim
 import { join } from "node:path";
 import { codeOf } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
+import { checkFormatVersion } from "../../common/versions.js";
 import { workspaceId } from "./layout.js";
 import { isAlive, ownIdentity, type ProcessIdentity } from "./process-identity.js";
 
 export const SILENT_SECONDS = 180;
 const BEAT_SECONDS = 5;
+const VERSION = 1;
 
 export interface Owner extends ProcessIdentity {
-  version: 1;
+  version: number;
   workspace: string;
   socketFolder: string;
   released?: boolean;
@@ -36,6 +38,7 @@ export function readLock(folder: string): LockState {
     try {
       const file = lockFile(folder, generation);
       const owner = JSON.parse(readFileSync(file, "utf8")) as Owner;
+      checkFormatVersion(file, owner.version, VERSION);
       return { state: judge(owner, statSync(file).mtimeMs, folder), generation, owner };
     } catch (error) {
       // Only a host that lost power leaves a lock half written.
@@ -70,7 +73,7 @@ export class Lock {
   static take(folder: string, socketFolder: string): Lock | undefined {
     const { state, generation, owner: previous } = readLock(folder);
     if (state === "here" || state === "elsewhere") return undefined;
-    const owner: Owner = { version: 1, ...ownIdentity(), workspace: workspaceId(folder), socketFolder };
+    const owner: Owner = { version: VERSION, ...ownIdentity(), workspace: workspaceId(folder), socketFolder };
     const lock = new Lock(folder, generation + 1, owner, { state, owner: previous });
     withDraft(folder, owner, (draft) => {
       try {

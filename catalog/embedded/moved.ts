@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { checkFormatVersion } from "../../common/versions.js";
 import { writeAtomically } from "../../formats/export/write-atomically.js";
+
+const VERSION = 1;
 
 /** While this file exists the embedded catalog serves nobody, and the workspace uses the server that it names. */
 export function movedFile(folder: string): string {
@@ -9,11 +12,13 @@ export function movedFile(folder: string): string {
 
 export function movedTo(folder: string): string | undefined {
   if (!existsSync(movedFile(folder))) return undefined;
-  return (JSON.parse(readFileSync(movedFile(folder), "utf8")) as { url: string }).url;
+  const { version, url } = JSON.parse(readFileSync(movedFile(folder), "utf8")) as { version: number; url: string };
+  checkFormatVersion(movedFile(folder), version, VERSION);
+  return url;
 }
 
 export async function recordMove(folder: string, url: string): Promise<void> {
-  await writeAtomically(movedFile(folder), JSON.stringify({ version: 1, url }));
+  await writeAtomically(movedFile(folder), JSON.stringify({ version: VERSION, url }));
 }
 
 export function forgetMove(folder: string): void {

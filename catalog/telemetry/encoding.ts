@@ -1,6 +1,6 @@
 import { promisify } from "node:util";
 import { gunzipSync, gzip } from "node:zlib";
-import { failure } from "../../common/errors.js";
+import { checkFormatVersion } from "../../common/versions.js";
 import type { Column, Series, Value } from "./series.js";
 
 const CHUNK_VERSION = 1;
@@ -72,7 +72,7 @@ export function decodeChunk(bytes: Uint8Array): Series[] {
   const lines = gunzipSync(bytes).toString().trimEnd().split("\n");
   return lines.map((line) => {
     const chunk = JSON.parse(line) as Omit<Series, "values"> & { version: number; values: Stored[] };
-    if (chunk.version !== CHUNK_VERSION) throw failure("this telemetry was written by a newer pairgrid");
+    checkFormatVersion("this telemetry", chunk.version, CHUNK_VERSION);
     return { source: chunk.source, field: chunk.field, times: chunk.times, values: chunk.values.map(load) };
   });
 }

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { codeOf, inputError, messageOf, PairgridError } from "../../common/errors.js";
+import { codeOf, messageOf, PairgridError } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
+import { checkFormatVersion } from "../../common/versions.js";
 import { makeDurableFolder, sync } from "../../store/matrix/durable.js";
 import { bytesOf } from "../../store/matrix/record.js";
 import { type AxisRecord, MANIFEST_FORMAT, type Manifest } from "./manifest.js";
@@ -28,8 +29,7 @@ export class RunFolder {
     const file = join(path, "manifest.json");
     if (!existsSync(file)) return undefined;
     const manifest = await readJson<Manifest>(file);
-    if (manifest.format > MANIFEST_FORMAT)
-      throw inputError(`${manifest.name} was made by a newer pairgrid`, "Upgrade pairgrid to open it.");
+    checkFormatVersion(path, manifest.format, MANIFEST_FORMAT);
     return new RunFolder(path, manifest);
   }
 

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { inputError } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
 import { packagePath } from "../../common/paths.js";
+import { checkFormatVersion } from "../../common/versions.js";
 import { commandLine, quote } from "../../hosts/shell.js";
 import type { PilotStatus } from "../../scheduler-adapters/adapter.js";
 import type { BatchSystem } from "../../scheduler-adapters/batch/batch-system.js";
@@ -89,7 +90,7 @@ export async function cancelMasterJob({ path: runPath }: Run): Promise<void> {
 export async function readMasterJob(runPath: string): Promise<MasterJobRecord | undefined> {
   if (!existsSync(recordPath(runPath))) return undefined;
   const record = JSON.parse(await readFile(recordPath(runPath), "utf8")) as MasterJobRecord;
-  if (record.format > FORMAT) throw inputError("a newer pairgrid submitted this run's master job", "Upgrade pairgrid.");
+  checkFormatVersion(recordPath(runPath), record.format, FORMAT);
   return record;
 }
 

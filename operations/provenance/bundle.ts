@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { hash } from "node:crypto";
 import { inputError, messageOf } from "../../common/errors.js";
+import { checkFormatVersion } from "../../common/versions.js";
 import { readHead } from "../../formats/chunks.js";
 import { writeAtomically } from "../../formats/export/write-atomically.js";
 import { readError } from "../../formats/problems.js";
@@ -62,8 +63,7 @@ export async function readBundle(path: string): Promise<Recipe | undefined> {
   } catch (error) {
     throw damaged(messageOf(error));
   }
-  if (Number(document.version) > BUNDLE_VERSION)
-    throw inputError(`${path} was made by a newer pairgrid`, "Upgrade pairgrid to read it.");
+  checkFormatVersion(path, document.version, BUNDLE_VERSION);
   const { data: recipe, error } = recipeSchema.safeParse(document);
   if (error) throw damaged(`${error.issues[0].path.join(".")}: ${error.issues[0].message}`);
   for (const { name, sha256 } of recipe.steps.flatMap((step) => ("code" in step ? step.code : []))) {

@@ -4,6 +4,7 @@ import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { z } from "zod";
 import { failure } from "../../common/errors.js";
+import { checkFormatVersion } from "../../common/versions.js";
 import { whyFailed } from "../../hosts/command-host.js";
 import type { Host, RunOptions } from "../../hosts/host.js";
 import type { Content, Digest, FileContent, HeldContent } from "./content.js";
@@ -58,8 +59,9 @@ export abstract class NodeStore {
       freeBytes: Number(figures[2]) * 1024,
     };
     if (marker.join("") === "") return space;
-    const { version, id } = markerSchema.parse(JSON.parse(marker.join("\n")));
-    if (version > MARKER_VERSION) throw failure(`${this.folder} was written by a newer pairgrid`);
+    const document: { version?: unknown } = JSON.parse(marker.join("\n"));
+    checkFormatVersion(this.folder, document.version, MARKER_VERSION);
+    const { id } = markerSchema.parse(document);
     return { ...space, id };
   }
 
