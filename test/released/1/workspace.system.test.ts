@@ -1,0 +1,104 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { brotliDecompressSync } from "node:zlib";
+import { execaSync } from "execa";
+import { afterAll, expect, test } from "vitest";
+import { packagePath } from "../../../common/paths.js";
+import { readMatrix } from "../../functions/user/matrices.js";
+import { createSandbox } from "../../support/sandbox.js";
+
+const archive = brotliDecompressSync(readFileSync(packagePath("test", "released", "1", "workspace.tar.br")));
+
+function unpack() {
+  const sandbox = createSandbox();
+  execaSync("tar", ["-x", "--no-same-owner", "-C", sandbox.folder], { input: archive });
+  afterAll(sandbox.remove);
+  return sandbox;
+}
+
+const [box, later] = [unpack(), unpack()];
+const lines = (name) => readFileSync(box.path(name), "utf8").trimEnd().split(/\r?\n/);
+const [header, ...rows] = lines("digits.csv").map((line) => line.split(","));
+const digits = rows.map((row) => row.filter((_, column) => /^p\d/.test(header[column])).map(Number));
+const differences = (a, b) => digits[a].map((pixel, at) => Math.abs(pixel - digits[b][at]));
+const places = [...digits.keys()];
+const cityBlocks = (a) => places.map((b) => [a, b, differences(a, b).reduce((sum, each) => sum + each)]);
+
+/** Its rows, with an id such as `d0007` as 7. */
+async function exported(name) {
+  await box.json(["export", name, "--out", `${name}.tsv`]);
+  return lines(`${name}.tsv`)
+    .slice(1)
+    .map((line) => line.split("\t").map((cell) => Number(cell.replace(/^d/, ""))));
+}
+
+test("its finished matrices hold the right cells", async () => {
+  expect([digits.length, digits[0].length]).toEqual([30, 64]);
+  expect(await exported("dense")).toEqual(
+    places.map((a) => [a, ...places.map((b) => expect.closeTo(Math.hypot(...differences(a, b)), 4))]),
+  );
+  const nearest = (a) =>
+    cityBlocks(a)
+      .filter(([, b]) => b !== a)
+      .sort((x, y) => x[2] - y[2])
+      .slice(0, 3);
+  expect(await exported("nearest")).toEqual(places.flatMap(nearest));
+  expect(await exported("close")).toEqual(places.flatMap(cityBlocks).filter(([a, b, value]) => a < b && value <= 150));
+});
+
+test("its catalog opens as it is, with the collection, its files, lineage and telemetry", async () => {
+  const records = await box.json(["query", "notes"]);
+  expect(records).toHaveLength(12);
+  expect(records[7]).toMatchObject({ id: "notes/7.txt", subject: "s2", taken: "2024-01-17", sequence_id: "s2-002" });
+  expect(existsSync(box.path(".pairgrid", "catalog", "set-aside"))).toBe(false);
+  await box.json(["export", "all-notes", "--out", "out"]);
+  expect(lines("out/notes/7.txt")).toEqual(["7"]);
+  expect(await box.json(["audit"])).toMatchObject({ damaged: 0, missing: 0, orphans: 0 });
+  expect((await box.pairgrid(["lineage", "stopped"])).stdout).toContain("all-notes");
+  expect((await box.pairgrid(["telemetry", "query", "room", "--from", "2024-01-01"])).stdout).toContain("21.5");
+});
+
+test("its interrupted run resumes, and computes only what is left", async () => {
+  const before = await box.json(["status", "stopped"]);
+  expect(before).toMatchObject({ state: "interrupted", cells: { empty: 1, failed: 1 } });
+  expect(Math.min(before.cells.value, before.cells.pending)).toBeGreaterThan(0);
+  // The failed cell would have a value if it were computed again.
+  expect((await box.json(["resume", "stopped"], 3)).cells).toMatchObject({ value: 142, failed: 1, pending: 0 });
+  await box.json(["resume", "stopped", "--retry-failed", "--out", "stopped.tsv"]);
+  const notes = places.slice(0, 12);
+  expect(readMatrix(box.path("stopped.tsv")).cells).toEqual(
+    notes.map((a) => notes.map((b) => (a === 0 && b === 2 ? NaN : 100 * a + b))),
+  );
+});
+
+test("its backup restores, and its bundle reproduces", async () => {
+  const env = { PAIRGRID_HOME: box.path("other", ".pairgrid") };
+  const done = async (...args) => {
+    const { exitCode, stdout, stderr } = await box.pairgrid(args, { env });
+    expect(exitCode, stderr).toBe(0);
+    return stdout;
+  };
+  await done("reproduce", "dense.bundle.json", "--data", ".", "--yes");
+  await done("catalog", "restore", "catalog.jsonl.gz", "--replace");
+  expect(JSON.parse(await done("query", "notes", "--json"))).toHaveLength(12);
+});
+
+const find = (name) => readdirSync(later.folder, { recursive: true }).find((path) => name.test(path));
+
+// The lock is first: it is read only when the catalog is started.
+test.each([
+  [/catalog\/lock\.\d+$/, ["query", "notes"]],
+  [/dense\/manifest\.json$/, ["status", "dense"]],
+  [/pairgrid-node\.json$/, ["export", "all-notes", "--out", "out"]],
+  [/bundle\.json$/, ["reproduce", "dense.bundle.json"]],
+])("%s of a newer version is refused, with advice", async (name, command) => {
+  const file = find(name);
+  const text = readFileSync(later.path(file), "utf8");
+  later.write(
+    file,
+    text.replace(/("(?:version|format)": ?)1/, (_, key) => `${key}2`),
+  );
+  const { exitCode, stderr } = await later.pairgrid(command);
+  later.write(file, text);
+  expect(stderr).toMatch(/newer pairgrid.*upgrade/is);
+  expect(exitCode).not.toBe(0);
+});
