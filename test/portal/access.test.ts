@@ -16,7 +16,7 @@ afterAll(() => lab?.close());
 
 /** The manual says who may call what, and the server is held to it. */
 const documented = [
-  ...readFileSync(packagePath("docs", "api.md"), "utf8").matchAll(/^\| `([A-Z]+ \/[^`]*)` \| (\w+) \|([^|]*)\|/gm),
+  ...readFileSync(packagePath("docs", "api.md"), "utf8").matchAll(/^\| `([A-Z]+ \/[^`]*)` +\| (\w+) +\|([^|]*)\|/gm),
 ].map(([, key, role, inputs]) => ({ key, role, inputs, filled: key.replace(/:\w+/g, "1") }));
 
 describe("every route", () => {

@@ -25,7 +25,7 @@ function typesOf(file) {
 
 function commandLines(command, above = []) {
   const words = [...above, command.name()];
-  const choices = ({ argChoices = [] }, name) => argChoices.map((choice) => `${name} ${choice}`);
+  const choices = ({ argChoices }, name) => (argChoices ?? []).map((choice) => `${name} ${choice}`);
   const parts = [
     ...command.registeredArguments.map((_, place) => `ARGUMENT-${place + 1}`),
     ...command.options.flatMap((option) => [
@@ -51,5 +51,5 @@ export function currentInterface() {
       ...Object.keys(input.shape ?? {}).map((parameter) => `${route} ${parameter}`),
     ]),
   ];
-  return [...new Set(lines)].sort();
+  return [...new Set<string>(lines)].sort();
 }
