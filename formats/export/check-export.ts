@@ -18,7 +18,8 @@ export type MatrixShape = Pick<
 export async function checkExport(out: string, format: ExportFormat, shape: MatrixShape): Promise<void> {
   checkFit(format, shape);
   const folder = await checkTarget(out, format === "zarr");
-  if (hasIdFiles(format)) for (const path of Object.values(idFilesOf(out))) await checkTarget(path, false);
+  if (hasIdFiles(format, shape.filtered))
+    for (const path of Object.values(idFilesOf(out))) await checkTarget(path, false);
   const disk = await statfs(folder).catch(() => undefined);
   const needed = leastBytes(format, shape);
   // Some network and FUSE file systems report no size at all.

@@ -35,7 +35,8 @@ export function resolveFormat(out: string, format: string | undefined, filtered:
   throw inputError(`${out}: the name does not tell the format`, `End it in .npy or .csv, or add --format. ${advice}`);
 }
 
-/** Whether the ids go into two text files beside the export. */
-export function hasIdFiles(format: ExportFormat): boolean {
+/** Whether the ids go into two text files beside the export. Filtered pairs alone would lose an item that matched nothing. */
+export function hasIdFiles(format: ExportFormat, filtered: boolean): boolean {
+  if (format === "pairs" || format === "parquet") return filtered;
   return format === "npy" || format === "condensed" || format === "bee";
 }

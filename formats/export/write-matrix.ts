@@ -31,7 +31,7 @@ export async function writeMatrix(
       ? { path: out, create: (draft) => writeZarr(source, draft, signal) }
       : file(out, contentOf(source, out, format)),
   ];
-  if (hasIdFiles(format)) {
+  if (hasIdFiles(format, source.filtered)) {
     const { rows, columns } = idFilesOf(out);
     outputs.push(file(rows, idLines(source.rowIds)), file(columns, idLines(source.columnIds)));
   }

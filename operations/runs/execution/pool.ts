@@ -1,4 +1,5 @@
 import { inputError } from "../../../common/errors.js";
+import { formatCount } from "../../../common/units.js";
 import type { Pool } from "../../../scheduler-adapters/pool.js";
 import { resolvePool } from "../../../scheduler-adapters/resolve-pool.js";
 import { checkMasterJobPool } from "../../clusters/master-job.js";
@@ -18,7 +19,7 @@ export function choosePool(
   const limit = workspace.settings.pools.get(name)?.values.max_workers;
   if (workers !== undefined && limit !== undefined && workers > pool.maxWorkers) {
     throw inputError(
-      `the pool ${name} allows ${pool.maxWorkers} workers, not ${workers}`,
+      `the pool ${name} allows ${formatCount(pool.maxWorkers, "worker")}, not ${workers}`,
       "Ask for fewer, or raise its max_workers.",
     );
   }

@@ -49,7 +49,8 @@ describe("storage", () => {
     await addNodes(box, "a", "b", "c");
     expect(await audit()).toMatchObject({ checked: 6, underReplicated: 6, healthy: false });
     expect(await repair()).toMatchObject({ ...CLEAN, repaired: 12 });
-    await pairgrid.retireNode(workspace, { name: "workspace" });
+    const nodes = await pairgrid.listNodes(workspace);
+    await pairgrid.retireNode(workspace, { name: nodes.find(({ name }) => name.startsWith("workspace")).name });
     for (const { id, replicas } of await locate()) {
       expect(replicas.map(({ node, path }) => [node, readFileSync(path, "utf8")])).toEqual(
         ["a", "b", "c"].map((node) => [node, id]),

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { localObjectPath } from "../../../operations/repository/objects.js";
 import {
   compactTelemetry,
@@ -147,8 +147,12 @@ test.each([
 
 test("the metrics hold each fresh series once", async () => {
   const fields = { busyCores: 3, busy_cores: -Infinity, up: true, state: 'a"\n', load: [0.5, 2] };
-  await pushTelemetry(workspace, { updates: [{ source: "n\\1", fields }] });
-  expect((await telemetryMetrics(workspace)).body.split("\n")).toEqual([
+  // In the shared workspace, the storage node has published series of its own.
+  const own = await createTestWorkspace();
+  onTestFinished(() => own.remove());
+  const stale = { source: "stale", time: DAY, fields };
+  await pushTelemetry(own.workspace, { updates: [stale, { source: "n\\1", fields }] });
+  expect((await telemetryMetrics(own.workspace)).body.split("\n")).toEqual([
     "# TYPE pairgrid_busy_cores gauge",
     'pairgrid_busy_cores{source="n\\\\1",field="busyCores"} 3',
     'pairgrid_busy_cores{source="n\\\\1",field="busy_cores"} -Inf',
