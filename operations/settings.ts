@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "smol-toml";
-import type { z } from "zod";
+import type * as z from "zod";
 import { inputError, messageOf } from "../common/errors.js";
 
 type Table = Record<string, unknown>;

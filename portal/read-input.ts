@@ -1,5 +1,5 @@
 import type { HonoRequest } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { inputError, messageOf } from "../common/errors.js";
 import { formatBytes } from "../common/units.js";
 import { Refusal } from "./refusal.js";

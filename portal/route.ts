@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import type { Role, TokenHolder, Workspace } from "../index.js";
 import type { Tasks } from "./tasks.js";
 

@@ -1,5 +1,5 @@
 import { type FileHandle, open } from "node:fs/promises";
-import { z } from "zod";
+import * as z from "zod";
 
 const layout = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("vector"), dtype: z.enum(["float32", "float64"]), dimensions: z.int() }),

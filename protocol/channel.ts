@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 
 const MAX_HEADER_BYTES = 4 << 20;
 

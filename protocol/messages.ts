@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** A worker of another version is turned away. Pilots run the master's own bundle, so only a stale one can differ. */
 export const PROTOCOL_VERSION = 1;

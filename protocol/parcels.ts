@@ -2,7 +2,7 @@ import { closeSync, existsSync, openSync, rmSync, writevSync } from "node:fs";
 import { mkdtemp, open, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { newId } from "../common/ids.js";
 import { MAX_FRAME_BYTES } from "./messages.js";
 

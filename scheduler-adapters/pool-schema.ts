@@ -1,5 +1,5 @@
 import { split } from "shlex";
-import { z } from "zod";
+import * as z from "zod";
 import { messageOf } from "../common/errors.js";
 import { parseBytes, parseSeconds } from "../common/units.js";
 

@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { pipeline as connect } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
-import { z } from "zod";
+import * as z from "zod";
 import { codeOf, inputError, messageOf } from "../../common/errors.js";
 import { newId } from "../../common/ids.js";
 import { checkFormatVersion } from "../../common/versions.js";

@@ -54,18 +54,25 @@ export async function freezeMembers(
     : await traced(transaction, query, options.ordered, collections);
   const field = ({ name }: SqlColumn): string => `c.${identifier(name)}`;
   const lasting = columns.filter(({ name }) => !LIFECYCLE_COLUMNS.includes(name));
-  const [frozen] = await transaction.query<Omit<Frozen, "columns" | "sources">>(
-    `WITH picked AS MATERIALIZED (
-       SELECT c.record, c.id, c.sha256, c.file_extension, row_to_json(metadata.*) AS metadata, c."#kept" AS kept,
-         hashtextextended(ROW(${["c.id", ...lasting.map(field)].join(", ")})::text, 0) AS hash,
-         count(*) FILTER (WHERE c."#kept") OVER (ORDER BY c."${PLACE}" ROWS UNBOUNDED PRECEDING) - 1 AS place
-       FROM (SELECT *, $2 OR NOT "#problem" AS "#kept" FROM (${sql}) candidates) c,
-         LATERAL (SELECT ${columns.map(field).join(", ")}) metadata),
-     added AS (INSERT INTO set_members SELECT $1, place, record, id, sha256, file_extension, metadata FROM picked WHERE kept)
-     SELECT count(*) AS members, (SELECT count(*) FROM picked) - count(*) AS excluded, ${MEMBERS_HASH} AS sha256,
-       sum(hash)::text AS "metadataHash" FROM picked WHERE kept`,
-    [setId, options.includeProblems],
+  // Postgres fills a new table on several cores, and inserts into an old one on a single core.
+  await transaction.query(
+    `CREATE TEMP TABLE picked AS
+     SELECT c."${PLACE}" AS place, c.record, c.id, c.sha256, c.file_extension, row_to_json(metadata.*) AS metadata,
+       ${options.includeProblems} OR NOT c."#problem" AS kept,
+       hashtextextended(ROW(${["c.id", ...lasting.map(field)].join(", ")})::text, 0) AS hash
+     FROM (${sql}) c, LATERAL (SELECT ${columns.map(field).join(", ")}) metadata`,
+    [],
   );
+  await transaction.query(
+    `INSERT INTO set_members SELECT $1, row_number() OVER (ORDER BY place) - 1, record, id, sha256, file_extension, metadata
+     FROM pg_temp.picked WHERE kept`,
+    [setId],
+  );
+  const [frozen] = await transaction.query<Omit<Frozen, "columns" | "sources">>(
+    `SELECT count(*) AS members, (SELECT count(*) FROM pg_temp.picked) - count(*) AS excluded, ${MEMBERS_HASH} AS sha256,
+       sum(hash)::text AS "metadataHash" FROM pg_temp.picked WHERE kept`,
+  );
+  await transaction.query("DROP TABLE pg_temp.picked");
   return { ...frozen, columns, sources };
 }
 

@@ -25,11 +25,12 @@ export async function withProgress<Result>(context: Context, work: (watch: Watch
         context.note(text);
       },
       onProgress(status) {
+        if (!bar && status.elapsedSeconds < nextLine) return;
         const text = describeProgress(status);
         if (bar && !shown) bar.start(1, status.progress, { text });
         else bar?.update(status.progress, { text });
         shown = true;
-        if (bar || status.elapsedSeconds < nextLine) return;
+        if (bar) return;
         nextLine += Math.min(nextLine, LINE_SECONDS.most);
         context.note(`${status.name}: ${text}`);
       },

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { inputError } from "../../common/errors.js";
 import type { FunctionDefinition, FunctionRequest } from "../definition.js";
 import type { BuiltinTransformSpec } from "./spec.js";

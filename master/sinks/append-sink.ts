@@ -9,8 +9,8 @@ import type { Sink, SinkOptions } from "./sink.js";
 
 const SEAL = { bytes: 1 << 30, seconds: 6 * 3600 };
 const MOST_QUEUED_BYTES = 64 << 20;
-/** The pause after a small commit, in which the next group gathers. */
-const GROUP_SECONDS = 0.1;
+/** The time in which the next group gathers. It grows with the run's age, unless there is enough to keep a disk busy. */
+const GROUP = { leastMs: 100, mostMs: 1000, ampleBytes: 8 << 20 };
 
 /** Appends tiles as they come. Writing goes on while the group before is being synced and indexed. */
 export class AppendSink implements Sink {
@@ -24,6 +24,7 @@ export class AppendSink implements Sink {
   #committing?: Promise<void>;
   #error?: { cause: unknown };
   readonly #closing = new AbortController();
+  readonly #openedAt = performance.now();
 
   constructor(private readonly options: SinkOptions) {
     this.tally = new Tally(options.format, options.entries);
@@ -58,7 +59,7 @@ export class AppendSink implements Sink {
         for (const { record } of batch) record.parts.forEach(recycle);
         this.#unsynced.added.push(...added);
         this.#unsynced.removed.push(...batch.flatMap(({ replaces }) => replaces ?? []));
-        this.#count(-added.reduce((sum, { length }) => sum + length, 0));
+        this.#count(-lengthOf(added));
         this.#committing ??= this.#commit(writer);
       }
     } catch (error) {
@@ -72,7 +73,7 @@ export class AppendSink implements Sink {
       while (this.#unsynced.added.length > 0) {
         const { added, removed } = this.#unsynced;
         this.#unsynced = { added: [], removed: [] };
-        const pause = sleep(GROUP_SECONDS * 1000, undefined, { signal: this.#closing.signal }).catch(() => undefined);
+        const pause = sleep(this.#pauseMs(added), undefined, { signal: this.#closing.signal }).catch(() => undefined);
         await writer.sync();
         await this.options.index.commit(added, removed);
         for (const entry of removed) this.tally.add(entry, -1);
@@ -83,6 +84,11 @@ export class AppendSink implements Sink {
       this.#fail(error);
     }
     this.#committing = undefined;
+  }
+
+  #pauseMs(group: RecordEntry[]): number {
+    if (lengthOf(group) >= GROUP.ampleBytes) return GROUP.leastMs;
+    return Math.min(GROUP.mostMs, GROUP.leastMs + (performance.now() - this.#openedAt) / 10);
   }
 
   async #writer(): Promise<PartitionWriter> {
@@ -116,4 +122,8 @@ export class AppendSink implements Sink {
     this.#queue = [];
     this.options.failed(cause);
   }
+}
+
+function lengthOf(entries: RecordEntry[]): number {
+  return entries.reduce((sum, { length }) => sum + length, 0);
 }

@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { z } from "zod";
+import * as z from "zod";
 import { type FusionTerm, fuseMatrices, NORMALISATIONS } from "../../analysis/fusion.js";
 import { checkName, findDataset, nameInUse } from "../../catalog/datasets.js";
 import { stepsMaking } from "../../catalog/provenance/read-steps.js";

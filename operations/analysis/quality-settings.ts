@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LARGEST_HEAT_MAP } from "../../analysis/heat-map.js";
 import { distinctNames, labelOptions } from "./options.js";
 

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { type ItemColumns, readItemColumns } from "../../analysis/labels.js";
 import { assessMatrix, assessScoreFiles } from "../../analysis/quality/assess.js";
 import { type QualityResult, withoutCurves } from "../../analysis/quality/result.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { readItemColumns } from "../../analysis/labels.js";
 import { comparisonsOf } from "../../analysis/quality/comparisons.js";
 import { type Doubt, findDoubts } from "../../analysis/suspects.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseBytes, parseSeconds } from "../../common/units.js";
 import { readSection } from "../settings.js";
 import type { Workspace } from "../workspace.js";

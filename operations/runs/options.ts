@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { inputError } from "../../common/errors.js";
 import type { ItemSet } from "../../formats/items.js";
 import type { FunctionRequest } from "../../functions/definition.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { sealSomeBins } from "../../catalog/telemetry/seal-bins.js";
 import type { Value } from "../../catalog/telemetry/series.js";
 import { writeBatches } from "../../catalog/telemetry/write-batches.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { inputError } from "../../common/errors.js";
 import { parseSeconds } from "../../common/units.js";
 import { isTime } from "./checks.js";

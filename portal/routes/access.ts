@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { addToken, listActions, listTokens, ROLES, revokeToken } from "../../index.js";
 import { named, nothing, wholeNumber } from "../read-input.js";
 import { route } from "../route.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { deleteData, editRecords, enrollRecords, listBatches, validateRecords, validationQueue } from "../../index.js";
 import { named, wholeNumber } from "../read-input.js";
 import { route } from "../route.js";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { BUILTIN_TRANSFORMS, listBuiltins, transformSet, uploadFunction } from "../../index.js";
 import { nothing, readBody } from "../read-input.js";
 import { requireRole } from "../refusal.js";

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import { z } from "zod";
+import * as z from "zod";
 import { inputError } from "../../common/errors.js";
 import { formatCount } from "../../common/units.js";
 import {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type AuditOptions, audit, listAudits, listNodes, readIngestLog, repair } from "../../index.js";
 import { nothing, wholeNumber } from "../read-input.js";
 import { type Call, route } from "../route.js";

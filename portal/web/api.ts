@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { PairgridError } from "../../common/errors.js";
 import type { ListedSeries, TelemetrySeries, TokenHolder } from "../../index.js";
 import type { Routes } from "../routes/index.js";

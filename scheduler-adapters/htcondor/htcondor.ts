@@ -1,5 +1,5 @@
 import { join } from "node:path/posix";
-import { z } from "zod";
+import * as z from "zod";
 import { formatBytes, formatCount } from "../../common/units.js";
 import { type BatchJob, type BatchSystem, type QueueEntry, Refusal } from "../batch/batch-system.js";
 import { complaintOf, type SubmitHost } from "../batch/submit-host.js";

@@ -2,7 +2,7 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { build, type Metafile } from "esbuild";
 import { packagePath } from "../../common/paths.js";
 import manifest from "../../package.json" with { type: "json" };
-import { englishZod } from "./packages.js";
+import { englishZod, pgOnNode } from "./packages.js";
 import { findSources, flatEntries } from "./sources.js";
 
 const FOLDERS = [
@@ -35,6 +35,9 @@ const BUNDLED = [
   "parse-duration",
   "pretty-ms",
   "which",
+  "shlex",
+  "fastest-levenshtein",
+  "write-file-atomic",
 ];
 
 /** `index.ts` and every `*.main.ts` (a program or thread of the master's host) become `dist/*.js`. */
@@ -51,7 +54,9 @@ export async function buildLibrary(): Promise<Metafile> {
     banner: {
       js: `import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);`,
     },
-    plugins: [englishZod],
+    // write-file-atomic names its temporary files after it.
+    define: { __filename: "import.meta.url" },
+    plugins: [englishZod, pgOnNode],
     metafile: true,
     platform: "node",
     format: "esm",

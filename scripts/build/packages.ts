@@ -12,6 +12,16 @@ export const englishZod: Plugin = {
   },
 };
 
+/** Where there is no `navigator`, as in Node 20, pg makes a `Response` to tell its platform, which loads all of fetch. */
+export const pgOnNode: Plugin = {
+  name: "pg-on-node",
+  setup(bundler) {
+    bundler.onLoad({ filter: /pg\/lib\/stream\.js$/ }, ({ path }) => ({
+      contents: `const navigator = { userAgent: "Node.js" };\n${readFileSync(path, "utf8")}`,
+    }));
+  },
+};
+
 /** The licences of the packages whose code is in these bundles. */
 export function licences(metafiles: Metafile[]): string {
   const inputs = metafiles.flatMap(({ inputs }) => Object.keys(inputs));

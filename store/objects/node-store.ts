@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { dirname } from "node:path/posix";
 import type { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { z } from "zod";
+import * as z from "zod";
 import { failure } from "../../common/errors.js";
 import { checkFormatVersion } from "../../common/versions.js";
 import { whyFailed } from "../../hosts/command-host.js";

@@ -1,14 +1,18 @@
-import { closeSync, openSync, readSync, writeFileSync, writeSync } from "node:fs";
+import { closeSync, constants, openSync, readSync, writeFileSync, writeSync } from "node:fs";
 import { BOARD_HEADER, HALT, NEXT } from "./messages.js";
 
 /** One side's handle on the board; see messages.ts. */
 export class Board {
   private constructor(private readonly file: number) {}
 
-  /** Writes it out in full, so that a full disk shows here and not as a crash of the host that maps it. */
+  /**
+   * Writes it out in full, so that a full disk shows here and not as a crash of the host that maps it. The last tile's
+   * board is written over, not truncated: ext4 sends a file that was truncated to the disk when it is closed.
+   */
   static create(path: string, cells: number): Board {
-    writeFileSync(path, new Uint8Array(BOARD_HEADER + cells * 8));
-    return Board.open(path);
+    const file = openSync(path, constants.O_RDWR | constants.O_CREAT);
+    writeFileSync(file, new Uint8Array(BOARD_HEADER + cells * 8));
+    return new Board(file);
   }
 
   static open(path: string): Board {

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { failure } from "../../../common/errors.js";
 import type { Span } from "../../evaluator.js";
@@ -198,6 +198,8 @@ function sideOf({ block, start, count }: Span, file: string): Side {
   const side = { hash: block.hash, start, count };
   if (block.kind === "files") return { ...side, paths: block.paths.slice(start, start + count) };
   const offsets = block.items.offsets.subarray(start, start + count + 1);
+  // A new file stays in memory, where a truncated one would go to the disk.
+  rmSync(file, { force: true });
   writeFileSync(file, block.items.data.subarray(offsets[0], offsets[count]));
   return { ...side, layout: block.layout, file, offsets: Array.from(offsets, (offset) => offset - offsets[0]) };
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { fuseSettings } from "../../analysis/fuse.js";
 import { qualitySettings } from "../../analysis/quality-settings.js";
 

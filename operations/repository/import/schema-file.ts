@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { parse } from "smol-toml";
-import { z } from "zod";
+import * as z from "zod";
 import type { ColumnType } from "../../../catalog/collections/collections.js";
 import { inputError, messageOf } from "../../../common/errors.js";
 import { readError } from "../../../formats/problems.js";

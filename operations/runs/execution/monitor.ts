@@ -8,6 +8,8 @@ import type { Crew } from "./crew.js";
 
 const INTERVAL_MS = 250;
 const PUBLISH_MS = 1000;
+/** A run this old reports only as often as it publishes. */
+const SETTLED_MS = 5000;
 /** The rate is taken over about this long. */
 const RATE_SECONDS = 30;
 /** More workers than this are published in turns. */
@@ -91,10 +93,12 @@ export class Monitor {
       this.#samples[1].pairs < this.finishedPairs
     )
       this.#samples.shift();
+    const due = performance.now() - this.#publishedAt >= PUBLISH_MS;
+    if (!due && performance.now() - this.#startedAt > SETTLED_MS) return;
     void this.refresh();
     const status = this.#status();
     onProgress?.(status);
-    if (performance.now() - this.#publishedAt >= PUBLISH_MS) this.#publish(status);
+    if (due) this.#publish(status);
   }
 
   #status(): RunStatus {
