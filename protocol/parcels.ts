@@ -11,15 +11,15 @@ import { MAX_FRAME_BYTES } from "./messages.js";
  * the socket. Encrypting a dense tile and decrypting it again would cost as much as computing it.
  */
 const LEAST_BYTES = 64 << 10;
-/** Holds the largest dense float32 tile and its header. */
-const POOLED_BYTES = (4 << 20) + 4096;
+/** Memory is reused in sizes that hold the largest dense float32 or float64 tile and its header. */
+const POOLED_BYTES = [4 << 20, 8 << 20].map((bytes) => bytes + 4096);
 
 const label = z.object({
   name: z.string().regex(/^[a-z0-9]+$/),
   sizes: z.array(z.int().min(0).max(MAX_FRAME_BYTES)).max(8),
 });
 
-const spare: ArrayBufferLike[] = [];
+const spare = new Map<number, ArrayBufferLike[]>(POOLED_BYTES.map((bytes) => [bytes, []]));
 const lent = new WeakSet<ArrayBufferLike>();
 
 export function makeParcelFolder(): Promise<string> {
@@ -70,13 +70,14 @@ export async function unwrap(folder: string, [, text]: Buffer[]): Promise<Buffer
 
 /** Lets a later parcel use this memory, if it came from one. Nothing may read it afterwards. */
 export function recycle({ buffer }: Uint8Array): void {
-  if (lent.delete(buffer)) spare.push(buffer);
+  if (lent.delete(buffer)) spare.get(buffer.byteLength)?.push(buffer);
 }
 
 /** Fresh memory costs a page fault for every 4 kB, and a collection soon after. */
 function allocate(length: number): Buffer {
-  if (length > POOLED_BYTES || length < POOLED_BYTES / 4) return Buffer.allocUnsafeSlow(length);
-  const buffer = spare.pop() ?? new ArrayBuffer(POOLED_BYTES);
+  const size = POOLED_BYTES.find((bytes) => length <= bytes && length >= bytes / 4);
+  if (size === undefined) return Buffer.allocUnsafeSlow(length);
+  const buffer = spare.get(size)?.pop() ?? new ArrayBuffer(size);
   lent.add(buffer);
   return Buffer.from(buffer, 0, length);
 }

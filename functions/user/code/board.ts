@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, readSync, writeFileSync, writeSync } from "node:fs";
+import { appendFileSync, closeSync, openSync, readSync, statSync, writeSync } from "node:fs";
 import { BOARD_HEADER, HALT, NEXT } from "./messages.js";
 
 /** One side's handle on the board; see messages.ts. */
@@ -6,13 +6,13 @@ export class Board {
   private constructor(private readonly file: number) {}
 
   /**
-   * Writes it out in full, so that a full disk shows here and not as a crash of the host that maps it. The last tile's
-   * board is written over, not truncated: ext4 sends a file that was truncated to the disk when it is closed.
+   * The file of the tile before, with what it holds, grown as needed. It is written out in full, so that a full disk
+   * shows here and not as a crash of the host that maps it.
    */
   static create(path: string, cells: number): Board {
-    const file = openSync(path, constants.O_RDWR | constants.O_CREAT);
-    writeFileSync(file, new Uint8Array(BOARD_HEADER + cells * 8));
-    return new Board(file);
+    const lacking = BOARD_HEADER + cells * 8 - (statSync(path, { throwIfNoEntry: false })?.size ?? 0);
+    if (lacking > 0) appendFileSync(path, new Uint8Array(lacking));
+    return Board.open(path);
   }
 
   static open(path: string): Board {

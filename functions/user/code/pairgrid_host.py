@@ -84,6 +84,11 @@ def items_of(side):
     return [data[start:end] for start, end in zip(offsets, offsets[1:])]
 
 
+@functools.lru_cache(maxsize=None)
+def packer(count):
+    return struct.Struct("%dd" % count).pack
+
+
 def peak_memory():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
@@ -185,8 +190,12 @@ class Host:
         answers = []
         self.stretch = stretch
         try:
-            for b in stretch:
-                answers.append(None if b is unprepared else compare(a, b))
+            if self.prepare_item:
+                for b in stretch:
+                    answers.append(None if b is unprepared else compare(a, b))
+            else:
+                for b in stretch:
+                    answers.append(compare(a, b))
         finally:
             self.publish(answers, cell)
         return len(answers)
@@ -199,7 +208,7 @@ class Host:
 
     def publish(self, answers, cell):
         try:
-            self.values[cell : cell + len(answers)] = memoryview(struct.pack("%dd" % len(answers), *answers)).cast("d")
+            self.values[cell : cell + len(answers)] = memoryview(packer(len(answers))(*answers)).cast("d")
             self.header[NEXT] = cell + len(answers)
         except (struct.error, TypeError, ValueError, OverflowError):
             for cell, answer in enumerate(answers, cell):
