@@ -15,11 +15,10 @@ import { scatter } from "./execution/spot-checks.js";
 import type { Placement, Watch } from "./options.js";
 import type { Prepared } from "./prepare.js";
 
-/** A sample this long hides the cost of sending it. */
-const SAMPLE_SECONDS = 0.04;
+/** A sample this long hides the cost of sending it, and of laying its items out for a kernel. */
+const SAMPLE_SECONDS = { dense: 0.04, fused: 0.15 };
 /** Sampling ends with this many samples, or with a few once it has taken this long. */
 const ENOUGH = { samples: 40, seconds: 2 };
-const MOST_SIDE = 1024;
 
 export interface Timing {
   pool: string;
@@ -48,7 +47,10 @@ export async function timeCalls(
   const { comparison, intakes, rows, columns, filter } = prepared;
   const code = comparison.files.map(({ sha256 }) => prepared.code.get(sha256) ?? new Uint8Array());
   const sides = intakes.map((intake) => ({ intake, items: sequence(intake.ids.length) }));
-  const job = await buildJob({ rules: prepared, comparison, code, sides, pool, arithmetic: nativeKernel().arithmetic });
+  const rules = { ...prepared, shape: "full" as const };
+  const job = await buildJob({ rules, comparison, code, sides, pool, arithmetic: nativeKernel().arithmetic });
+  const fused = comparison.spec.kind === "builtin" && filter !== undefined;
+  const sampleSeconds = fused ? SAMPLE_SECONDS.fused : SAMPLE_SECONDS.dense;
   const ignore = (): void => undefined;
   const options = {
     pool,
@@ -59,7 +61,7 @@ export async function timeCalls(
     resultBytes: 0,
     files: [],
   };
-  const crew = await Crew.start(workspace, timed(job), {
+  const crew = await Crew.start(workspace, timed(job, fused), {
     ...options,
     note: onNote ?? ignore,
     printed: ignore,
@@ -87,7 +89,10 @@ export async function timeCalls(
     const end = performance.now() + ENOUGH.seconds * 1000;
     for (let side = 1; samples.length < 3 || (samples.length < ENOUGH.samples && performance.now() < end); ) {
       const taken = await round(side);
-      if (side < Math.min(MOST_SIDE, Math.max(rows, columns)) && taken.every(({ seconds }) => seconds < SAMPLE_SECONDS))
+      if (
+        side < Math.min(job.maxSide, Math.max(rows, columns)) &&
+        taken.every(({ seconds }) => seconds < sampleSeconds)
+      )
         side *= 2;
       else samples.push(...taken);
     }
@@ -104,7 +109,6 @@ export async function timeCalls(
   const perCall = ({ seconds, tile }: Sample): number => seconds / tile.area.done;
   const secondsPerCall =
     comparison.spec.kind === "builtin" ? sum(({ seconds }) => seconds) / cells : sum(perCall) / samples.length;
-  const rules = { ...prepared, shape: "full" as const };
   return {
     pool: pool.name,
     secondsPerCall,
@@ -115,11 +119,13 @@ export async function timeCalls(
   };
 }
 
-function timed(job: Job<Tile>): Job<Sample> {
+/** A kernel with the filter `fused` in is quicker than one that writes every cell, so it is timed as it will run. */
+function timed(job: Job<Tile>, fused: boolean): Job<Sample> {
   return {
     ...job,
-    parse(area, message, frames, probe) {
-      const { result, allFailed } = job.parse(area, message, frames, probe);
+    terms: (rectangle) => job.terms(rectangle, !fused),
+    parse(area, message, frames) {
+      const { result, allFailed } = job.parse(area, message, frames, !fused);
       return { result: { tile: result, seconds: message.seconds }, allFailed };
     },
     condemned: (area, message) => ({ tile: job.condemned(area, message), seconds: 0 }),

@@ -14,8 +14,8 @@ export interface Timed {
   stdout: string;
 }
 
-/** Set on some machines to protect old builds of OpenBLAS. They would slow the peers. */
-const UNSET = { OPENBLAS_CORETYPE: undefined, OPENBLAS_L2_SIZE: undefined };
+/** Set on some machines. The first two would slow the peers' BLAS, and the last the start of every Node process. */
+const UNSET = { OPENBLAS_CORETYPE: undefined, OPENBLAS_L2_SIZE: undefined, NODE_EXTRA_CA_CERTS: undefined };
 
 export async function timeProgram(program: string, args: string[], options: TimeOptions = {}): Promise<Timed> {
   const { cwd, env, signal } = options;

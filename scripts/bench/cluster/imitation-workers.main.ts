@@ -7,6 +7,8 @@ import { ticketSchema } from "../../../protocol/ticket.js";
 
 const ticket = ticketSchema.parse(JSON.parse(readFileSync(0, "utf8")));
 const count = Number(process.argv[2]);
+const master = process.ppid;
+setInterval(() => process.ppid === master || process.exit(), 1000);
 context.maxSockets = count + 16;
 await Promise.all(Array.from({ length: count }, (_, worker) => imitate(`worker-${worker}`)));
 

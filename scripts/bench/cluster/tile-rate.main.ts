@@ -1,0 +1,134 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { execa, type ResultPromise } from "execa";
+import { claimDataset } from "../../../catalog/datasets.js";
+import { raiseEpoch, registerRun } from "../../../catalog/runs/runs.js";
+import { listTiles } from "../../../catalog/runs/tiles.js";
+import { newId } from "../../../common/ids.js";
+import { makeBlock } from "../../../master/blocks.js";
+import { comparisonJob } from "../../../master/comparison-job.js";
+import { Farm } from "../../../master/farm.js";
+import { AppendSink } from "../../../master/sinks/append-sink.js";
+import { tileIndex } from "../../../operations/runs/execution/open-sink.js";
+import { openWorkspace, type Workspace } from "../../../operations/workspace.js";
+import type { SchedulerAdapter } from "../../../scheduler-adapters/adapter.js";
+import { scanPartition } from "../../../store/matrix/partition-scan.js";
+import { type MatrixFormat, Partitions } from "../../../store/matrix/partitions.js";
+import type { Tile } from "../../../store/matrix/tile.js";
+
+export interface TileTrial {
+  side: number;
+  tileSide: number;
+  connections: number;
+  /** The program that holds the connections. */
+  workers: string;
+}
+
+const EPOCH = 1;
+const JOIN_MS = 120_000;
+
+const { side, tileSide, connections, workers }: TileTrial = JSON.parse(process.argv[2]);
+const opened = await openWorkspace();
+console.log(await tilesPerSecond(opened).finally(() => opened.close()));
+
+async function tilesPerSecond(workspace: Workspace): Promise<number> {
+  const catalog = await workspace.catalog();
+  const [id, name, folder] = [newId(), "tiles", "tiles"];
+  await claimDataset(catalog, { id, name, kind: "matrix", fingerprint: id, restricted: false, parents: [] });
+  await registerRun(catalog, { id, folder, functionHash: "" });
+  await raiseEpoch(catalog, id, EPOCH);
+  const format: MatrixFormat = {
+    id,
+    name,
+    rows: side,
+    columns: side,
+    shape: "full",
+    dtype: "float32",
+    checkpoints: false,
+  };
+
+  const farm = await startFarm(format);
+  const sink = new AppendSink({
+    format,
+    folder,
+    epoch: EPOCH,
+    entries: [],
+    index: tileIndex(workspace, format, EPOCH),
+    congested: (on) => queueMicrotask(() => farm.throttle(on)),
+    failed: (error) => farm.fail(error),
+  });
+  let elapsed: number;
+  try {
+    farm.hire();
+    for (const end = Date.now() + JOIN_MS; farm.history.arrivals.length < connections; await sleep(50)) {
+      if (Date.now() > end) throw new Error(`only ${farm.history.arrivals.length} workers joined`);
+    }
+    const startedAt = performance.now();
+    await farm
+      .compute([{ row: 0, column: 0, rows: side, columns: side }], (tile) => sink.accept(tile))
+      .finally(() => sink.close());
+    elapsed = (performance.now() - startedAt) / 1000;
+    if (farm.evictions > 0) throw new Error(`the master lost ${farm.evictions} workers`);
+  } finally {
+    await farm.close();
+  }
+
+  const indexed = await listTiles(catalog, id);
+  const names = await new Partitions(format, folder).names();
+  const stored = await Promise.all(names.map((partition) => scanPartition(id, partition, join(folder, partition))));
+  for (const entries of [indexed, stored.flat()]) {
+    const cells = entries.reduce((sum, { area }) => sum + area.done, 0);
+    if (cells !== side ** 2) throw new Error(`${cells} cells of ${side ** 2} were committed`);
+  }
+  return indexed.length / elapsed;
+}
+
+async function startFarm({ rows, shape, dtype }: MatrixFormat): Promise<Farm<Tile>> {
+  const sizes = Array.from({ length: rows }, () => 1);
+  const blocks = [
+    await makeBlock([new Uint8Array(rows)], { kind: "records", layout: { kind: "bits", bits: 8 }, sizes }),
+  ];
+  const job = comparisonJob({
+    shape,
+    dtype,
+    score: "distance",
+    self: true,
+    spec: { kind: "builtin" },
+    rows: blocks,
+    columns: blocks,
+    sizing: { cells: tileSide ** 2 },
+  });
+  return Farm.start(job, {
+    pool: { name: "imitation", adapter: "imitation", maxWorkers: 1, trusted: false },
+    adapter: imitationAdapter(),
+    tag: "bench",
+    wanted: () => 1,
+    note: console.error,
+    printed: console.error,
+    changed: () => undefined,
+    explainCorrupt: () => Promise.resolve(new Error("a block is corrupt")),
+  });
+}
+
+/** Its one pilot is the process that holds all the connections. */
+function imitationAdapter(): SchedulerAdapter {
+  const args = [workers];
+  let child: ResultPromise | undefined;
+  const stop = async (): Promise<void> => {
+    child?.kill();
+    await child;
+  };
+  return {
+    listen: "127.0.0.1",
+    expose: (port) => Promise.resolve([`127.0.0.1:${port}`]),
+    submit({ ticket }) {
+      const options = { input: ticket, stderr: "inherit", reject: false } as const;
+      child = execa(process.execPath, [...args, String(connections)], options);
+      return Promise.resolve(["imitation"]);
+    },
+    poll: () => Promise.resolve([]),
+    describe: () => Promise.resolve(args.join(" ")),
+    cancel: stop,
+    close: stop,
+  };
+}
