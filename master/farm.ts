@@ -77,7 +77,7 @@ export class Farm<Result> {
         ticket: JSON.stringify(ticket),
         avoid: [...roster.avoided.keys()],
       }),
-      pollSeconds: pool.adapter === "local" ? 0.05 : 1,
+      pollSeconds: pool.adapter === "local" ? 0.15 : 1,
       wanted: () => options.wanted(),
       hasWorkers: () => roster.size > 0,
       ended: (job) => this.#remove(roster.ofJob(job), "ended"),

@@ -69,10 +69,14 @@ export function encodeChunk(source: string, field: string, { times, values }: Co
 }
 
 export function decodeChunk(bytes: Uint8Array): Series[] {
-  const lines = gunzipSync(bytes).toString().trimEnd().split("\n");
+  const lines = gunzipSync(bytes, { chunkSize: Math.max(1024, 8 * bytes.length) })
+    .toString()
+    .trimEnd()
+    .split("\n");
   return lines.map((line) => {
     const chunk = JSON.parse(line) as Omit<Series, "values"> & { version: number; values: Stored[] };
     checkFormatVersion("this telemetry", chunk.version, CHUNK_VERSION);
-    return { source: chunk.source, field: chunk.field, times: chunk.times, values: chunk.values.map(load) };
+    const values = line.includes('{"number":') ? chunk.values.map(load) : (chunk.values as Value[]);
+    return { source: chunk.source, field: chunk.field, times: chunk.times, values };
   });
 }

@@ -20,8 +20,10 @@ export interface Collector {
 
 export class RawPoints implements Collector {
   readonly #points: Point[] = [];
+  #inOrder = true;
 
   add(time: number, value: Value): void {
+    this.#inOrder &&= this.size === 0 || this.#points[this.size - 1].time <= time;
     this.#points.push({ time, value });
   }
 
@@ -30,7 +32,7 @@ export class RawPoints implements Collector {
   }
 
   finish(): Point[] {
-    return this.#points.sort((a, b) => a.time - b.time);
+    return this.#inOrder ? this.#points : this.#points.sort((a, b) => a.time - b.time);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { type Answer, withQuery } from "../api.js";
-import { useApi, useMay } from "../hooks.js";
+import { type Resource, useApi, useMay } from "../hooks.js";
 import { changed, query, queryNumber, to } from "../navigation.js";
 import { Heading } from "../parts/layout.js";
 import { Empty, Loaded } from "../parts/states.js";
@@ -13,6 +13,7 @@ type Source = Answer<"GET /api/collections/:name">;
 
 export function Browse({ name }: { name: string }): JSX.Element {
   const source = useApi("GET /api/collections/:name", { name });
+  const page = useApi("POST /api/query", { name, ...selection(), ...paging() });
   const { collection, set } = source.data ?? {};
   const mayCompute = useMay("curator") && (collection?.hasFiles || set);
   const link = (text: string, url: string): JSX.Element => (
@@ -33,13 +34,18 @@ export function Browse({ name }: { name: string }): JSX.Element {
         {mayCompute && link("Transform", to("collections", name, "transform"))}
         {mayCompute && link("Compare all pairs", withQuery("/start", { a: name }))}
       </Heading>
-      <Loaded of={source}>{(loaded) => <Contents name={name} source={loaded} />}</Loaded>
+      <Loaded of={source}>{(loaded) => <Contents name={name} source={loaded} page={page} />}</Loaded>
     </>
   );
 }
 
-function Contents({ name, source: { collection, set } }: { name: string; source: Source }): JSX.Element {
-  const page = useApi("POST /api/query", { name, ...selection(), ...paging() });
+interface ContentsProps {
+  name: string;
+  source: Source;
+  page: Resource<Answer<"POST /api/query">>;
+}
+
+function Contents({ name, source: { collection, set }, page }: ContentsProps): JSX.Element {
   const counted = useApi("POST /api/query", page.data !== undefined && { name, ...selection(), limit: 0, count: true });
   const own = (collection ?? set)?.columns.map((column) => column.name) ?? [];
   const columns = [

@@ -6,7 +6,7 @@ import type { Bench } from "../bench.js";
 import { type BenchCase, figure, seconds, shareOf, timesAsFast } from "../case.js";
 import { writeFiles, writeProteins } from "../data.js";
 import { consume, timeRun } from "../ours.js";
-import { program } from "../peers.js";
+import { debianPython, program } from "../peers.js";
 import { scaledFrom, timePeer } from "../python-peer.js";
 
 const WORKLOADS = packagePath("scripts", "bench", "peers", "workloads.py");
@@ -27,23 +27,29 @@ export async function timeSpin(
   const count = Math.ceil(Math.sqrt((length * bench.scale * cores) / CALL_SECONDS));
   await writeProteins(bench.path("items.fasta"), count);
   const using = ["--using", `${WORKLOADS}:spin`, "--param", `seconds=${CALL_SECONDS}`];
-  const ours = await timeRun(bench, ["items.fasta", ...using]);
+  const ours = await timeRun(bench, ["items.fasta", ...using, "--python", await plainPython()]);
   return { seconds: ours.seconds, calls: count ** 2, ideal: (count ** 2 * CALL_SECONDS) / cores };
+}
+
+function plainPython(): Promise<string> {
+  return debianPython("multiprocessing", "python3");
 }
 
 async function busy(bench: Bench): Promise<void> {
   const ours = await timeSpin(bench, 60);
+  const bare = await timePeer(bench, await plainPython(), "bare_calls.py", [ours.calls, CALL_SECONDS]);
   bench.report({
     work: `a 5 ms Python function, ${figure(ours.calls)} calls`,
     ours: seconds(ours.seconds),
-    peer: `the calls alone: ${seconds(ours.ideal)}`,
-    ...shareOf(ours.ideal / ours.seconds, 0.95),
-    method: "Each call burns 5 ms of CPU time. The share is the calls' time over that of all cores, start-up included.",
+    peer: `${bare.name}: ${seconds(bare.workSeconds)}; by arithmetic: ${seconds(ours.ideal)}`,
+    ...shareOf(bare.workSeconds / ours.seconds, 0.95),
+    method:
+      "Each call burns 5 ms of CPU time. The share is the bare loops' time, without their start-up, over that of the whole command. A virtual machine loses some of its time to its host, which arithmetic leaves out.",
   });
 }
 
 async function trivialPython(bench: Bench): Promise<void> {
-  const [count, python] = [bench.scaled(8000, 50), await program("python3")];
+  const [count, python] = [bench.scaled(8000, 50), await plainPython()];
   await writeProteins(bench.path("items.fasta"), count);
   const ours = await timeRun(bench, ["items.fasta", "--using", `${WORKLOADS}:trivial`, "--python", python]);
   const peer = await timePeer(bench, python, "pool_map.py", ["items.fasta"]);

@@ -18,7 +18,8 @@ const PICTURES = 60;
 const PICTURE_SIDE = 128;
 const LOADS = 3;
 const PATIENCE_MS = 60_000;
-const METHOD = `From the start of navigation in headless Chromium, with an empty cache, until the pictures in the window have loaded; the median of ${LOADS} loads, of which the first is the first that the portal serves.`;
+const TAB_OPENING_MS = 1500;
+const METHOD = `From the start of navigation in an open tab of headless Chromium, on the same cores and with an empty cache, until the records are laid out or the pictures in the window have loaded; the median of ${LOADS} loads, of which the first is the first that the portal serves.`;
 
 export const cases: BenchCase[] = [
   { name: "portal", summary: "the portal's heat map and collection pages, in Chromium", order: 310, run: portal },
@@ -31,9 +32,17 @@ interface View {
   path: string;
   /** Selects the images that the page is for. */
   pictures: string;
+  /** What the page shows before those images have loaded, if that is of use. */
+  before?: string;
   method: string;
   /** Throws if the page is wrong. */
   check(page: Page): Promise<void>;
+}
+
+/** Seconds. */
+interface Shown {
+  drawn: number;
+  loaded: number;
 }
 
 async function portal(bench: Bench): Promise<void> {
@@ -70,6 +79,7 @@ async function collection(bench: Bench, browserPath: string, databaseUrl: string
     databaseUrl,
     path: "/collections/scans",
     pictures: ".tile img",
+    before: "its first page of records",
     method: `The collection is on a server catalog: ${PICTURES} imported pictures, whose records are repeated in SQL. The page counts them after it shows.`,
     check: (page) => page.getByText(`1–${PICTURES} of ${figure(count)}`).waitFor(),
   });
@@ -109,10 +119,11 @@ async function timeView(bench: Bench, executablePath: string, view: View): Promi
     if (!address) throw new Error((await server).stderr);
     const url = Object.assign(new URL(address), { pathname: view.path }).href;
     const browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
-    const times: number[] = [];
+    const times: Shown[] = [];
     try {
       for (let load = 0; load < LOADS; load++) {
         const page = await browser.newPage({ viewport: { width: 1360, height: 900 } });
+        await page.waitForTimeout(TAB_OPENING_MS);
         await page.goto(url, { waitUntil: "commit" });
         times.push(await secondsUntilShown(page, view.pictures));
         await view.check(page);
@@ -121,14 +132,13 @@ async function timeView(bench: Bench, executablePath: string, view: View): Promi
     } finally {
       await browser.close();
     }
-    const median = [...times].sort((a, b) => a - b)[Math.floor(LOADS / 2)];
-    bench.report({
-      work: view.work,
-      ours: `${seconds(median)} (first load ${seconds(times[0])})`,
-      target: "< 1 s",
-      met: median < 1,
-      method: `${METHOD} ${view.method}`,
-    });
+    const report = (work: string, stage: keyof Shown): void => {
+      const median = times.map((time) => time[stage]).sort((a, b) => a - b)[Math.floor(LOADS / 2)];
+      const ours = `${seconds(median)} (first load ${seconds(times[0][stage])})`;
+      bench.report({ work, ours, target: "< 1 s", met: median < 1, method: `${METHOD} ${view.method}` });
+    };
+    if (view.before) report(`${view.work}, ${view.before}`, "drawn");
+    report(view.before ? `${view.work}, with thumbnails` : view.work, "loaded");
   } finally {
     server.kill();
     await server;
@@ -136,14 +146,16 @@ async function timeView(bench: Bench, executablePath: string, view: View): Promi
 }
 
 /** By the page's own clock, which starts with its navigation. */
-async function secondsUntilShown(page: Page, pictures: string): Promise<number> {
-  const shownAt = await page.evaluate<number>(`(async () => {
+function secondsUntilShown(page: Page, pictures: string): Promise<Shown> {
+  return page.evaluate<Shown>(`(async () => {
+    let drawn;
     while (performance.now() < ${PATIENCE_MS}) {
       const seen = [...document.querySelectorAll("${pictures}")].filter((image) => image.y < innerHeight);
-      if (seen.length > 0 && seen.every((image) => image.complete && image.naturalWidth > 0)) return performance.now();
+      const now = performance.now() / 1000;
+      if (seen.length > 0) drawn ??= now;
+      if (drawn && seen.every((image) => image.complete && image.naturalWidth > 0)) return { drawn, loaded: now };
       await new Promise(requestAnimationFrame);
     }
     throw new Error("the page shows no pictures: " + document.body.innerText);
   })()`);
-  return shownAt / 1000;
 }

@@ -2,9 +2,17 @@ import { randomFillSync } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rm, truncate, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
+import { newId } from "../../../common/ids.js";
 import { packagePath } from "../../../common/paths.js";
 import { formatBytes, formatCount } from "../../../common/units.js";
-import { type AuditReport, addNode, type ImportResult, type SelectResult } from "../../../index.js";
+import {
+  type AuditReport,
+  addNode,
+  type ImportResult,
+  openWorkspace,
+  type SelectResult,
+  selectSet,
+} from "../../../index.js";
 import type { Bench } from "../bench.js";
 import { type BenchCase, figure, seconds, timesAsFast, timesAsLong } from "../case.js";
 import { withPostgres } from "../postgres.js";
@@ -68,27 +76,32 @@ async function selection(bench: Bench): Promise<void> {
       bench.time(process.execPath, [COMMAND, ...args, "--json"], { env: { PAIRGRID_DATABASE_URL: url } });
     await pairgrid("import", "scans", "table.csv");
     const wanted = rows.filter((_, n) => n % 20 === 7 && n % 97 >= 50).length;
-    const times: number[] = [];
-    for (const name of ["first", "second", "third"]) {
-      const timed = await pairgrid(
-        "select",
-        name,
-        "--from",
-        "scans",
-        "--where",
-        "sensor = 'camera7' AND quality >= 50",
-      );
-      if ((JSON.parse(timed.stdout) as SelectResult).members !== wanted) throw new Error("the selection is wrong");
-      times.push(timed.seconds);
-    }
-    const [, median] = times.sort((a, b) => a - b);
-    bench.report({
-      work: `select ${figure(wanted)} of ${formatCount(count, "record")}`,
-      ours: seconds(median),
-      target: "< 1 s",
-      met: median < 1,
-      method: "The whole command on a server catalog, with no index on the condition; the median of three.",
+    const where = "sensor = 'camera7' AND quality >= 50";
+    const measure = async (how: string, select: (name: string) => Promise<[SelectResult, number]>): Promise<void> => {
+      const times: number[] = [];
+      while (times.length < 3) {
+        const [{ members }, taken] = await select(newId());
+        if (members !== wanted) throw new Error("the selection is wrong");
+        times.push(taken);
+      }
+      const [, median] = times.sort((a, b) => a - b);
+      bench.report({
+        work: `select ${figure(wanted)} of ${formatCount(count, "record")}, ${how}`,
+        ours: seconds(median),
+        target: "< 1 s",
+        met: median < 1,
+        method: "Found and saved as a set, on a server catalog with no index on the condition; the median of three.",
+      });
+    };
+    await measure("the whole command", async (name) => {
+      const timed = await pairgrid("select", name, "--from", "scans", "--where", where);
+      return [JSON.parse(timed.stdout), timed.seconds];
     });
+    const workspace = await openWorkspace({ home: bench.path(".pairgrid"), databaseUrl: url });
+    await measure("the library's call", async (name) => {
+      const startedAt = performance.now();
+      return [await selectSet(workspace, { name, from: "scans", where }), (performance.now() - startedAt) / 1000];
+    }).finally(() => workspace.close());
   });
 }
 
