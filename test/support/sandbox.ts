@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execa } from "execa";
@@ -34,6 +34,10 @@ export function createSandbox(extraEnv = {}) {
       writeFileSync(path(name), content, { mode });
       return path(name);
     },
-    remove: () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }),
+    /** The catalog's process outlives its clients, and may be writing. Moved away, the folder gets no new files. */
+    remove() {
+      if (existsSync(folder)) renameSync(folder, `${folder}-removed`);
+      rmSync(`${folder}-removed`, { recursive: true, force: true, maxRetries: 5 });
+    },
   };
 }
