@@ -4,7 +4,7 @@ import { entryOf } from "../../catalog/telemetry/series.js";
 import { listSources } from "../../catalog/telemetry/sources.js";
 import { inputError, stopIfAborted } from "../../common/errors.js";
 import { formatCount, parseSeconds } from "../../common/units.js";
-import { localObjectPath } from "../repository/objects.js";
+import { sharedObjectPath } from "../repository/storage/shared-reading.js";
 import type { Workspace } from "../workspace.js";
 import { patternsOf, type TelemetrySelection } from "./list.js";
 import { type Collector, RawPoints, ReducedPoints, type Steps, type TelemetryPoint } from "./reduce.js";
@@ -46,7 +46,7 @@ export async function queryTelemetry(workspace: Workspace, query: TelemetryQuery
   const found = new Map<string, Collector>();
   let held = 0;
   const selection = { sources: sources.map(({ name }) => name), fields, from, to };
-  const stretches = readSeries(catalog, selection, objectReader(workspace, query.signal));
+  const stretches = readSeries(catalog, selection, objectReader(workspace));
   for await (const { source, field, times, values } of stretches) {
     stopIfAborted(query.signal);
     const series = entryOf(found, `${source}\0${field}`, () => (steps ? new ReducedPoints(steps) : new RawPoints()));
@@ -87,11 +87,10 @@ function equalSteps(from: number, to: number, count: number | undefined): Steps 
 }
 
 /** Chunks of one object come one after another, so the last object read is the only one worth keeping. */
-function objectReader(workspace: Workspace, signal?: AbortSignal): (sha256: string) => Promise<Uint8Array> {
+function objectReader(workspace: Workspace): (sha256: string) => Promise<Uint8Array> {
   let last: { sha256: string; bytes: Uint8Array } | undefined;
   return async (sha256) => {
-    if (last?.sha256 !== sha256)
-      last = { sha256, bytes: await readFile(await localObjectPath(workspace, sha256, signal)) };
+    if (last?.sha256 !== sha256) last = { sha256, bytes: await readFile(await sharedObjectPath(workspace, sha256)) };
     return last.bytes;
   };
 }

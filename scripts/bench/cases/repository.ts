@@ -19,6 +19,11 @@ import { withPostgres } from "../postgres.js";
 
 const FILE_BYTES = 30_000;
 const NODES = ["a", "b", "c"];
+/** Each with the rows that it holds for. */
+const CONDITIONS: Record<string, (row: number) => boolean> = {
+  "sensor = 'camera7' AND quality >= 90": (n) => n % 20 === 7 && n % 97 >= 90,
+  "sensor = 'camera7' AND quality >= 50": (n) => n % 20 === 7 && n % 97 >= 50,
+};
 const COMMAND = packagePath("dist", "pairgrid.main.js");
 
 export const cases: BenchCase[] = [
@@ -75,33 +80,40 @@ async function selection(bench: Bench): Promise<void> {
     const pairgrid = (...args: string[]): ReturnType<Bench["time"]> =>
       bench.time(process.execPath, [COMMAND, ...args, "--json"], { env: { PAIRGRID_DATABASE_URL: url } });
     await pairgrid("import", "scans", "table.csv");
-    const wanted = rows.filter((_, n) => n % 20 === 7 && n % 97 >= 50).length;
-    const where = "sensor = 'camera7' AND quality >= 50";
-    const measure = async (how: string, select: (name: string) => Promise<[SelectResult, number]>): Promise<void> => {
-      const times: number[] = [];
-      while (times.length < 3) {
-        const [{ members }, taken] = await select(newId());
-        if (members !== wanted) throw new Error("the selection is wrong");
-        times.push(taken);
-      }
-      const [, median] = times.sort((a, b) => a - b);
-      bench.report({
-        work: `select ${figure(wanted)} of ${formatCount(count, "record")}, ${how}`,
-        ours: seconds(median),
-        target: "< 1 s",
-        met: median < 1,
-        method: "Found and saved as a set, on a server catalog with no index on the condition; the median of three.",
-      });
-    };
-    await measure("the whole command", async (name) => {
-      const timed = await pairgrid("select", name, "--from", "scans", "--where", where);
-      return [JSON.parse(timed.stdout), timed.seconds];
-    });
     const workspace = await openWorkspace({ home: bench.path(".pairgrid"), databaseUrl: url });
-    await measure("the library's call", async (name) => {
-      const startedAt = performance.now();
-      return [await selectSet(workspace, { name, from: "scans", where }), (performance.now() - startedAt) / 1000];
-    }).finally(() => workspace.close());
+    const ways: Record<string, (where: string) => Promise<[SelectResult, seconds: number]>> = {
+      async "the library's call"(where) {
+        const startedAt = performance.now();
+        const result = await selectSet(workspace, { name: newId(), from: "scans", where });
+        return [result, (performance.now() - startedAt) / 1000];
+      },
+      async "the whole command"(where) {
+        const timed = await pairgrid("select", newId(), "--from", "scans", "--where", where);
+        return [JSON.parse(timed.stdout), timed.seconds];
+      },
+    };
+    try {
+      // The server would otherwise do it beside the first selections.
+      await (await workspace.catalog()).query("VACUUM collections.scans");
+      for (const [where, holds] of Object.entries(CONDITIONS)) {
+        const wanted = rows.filter((_, n) => holds(n)).length;
+        for (const [way, select] of Object.entries(ways)) {
+          const tries = [await select(where), await select(where), await select(where)];
+          if (tries.some(([{ members }]) => members !== wanted)) throw new Error("the selection is wrong");
+          const [, median] = tries.map(([, taken]) => taken).sort((a, b) => a - b);
+          bench.report({
+            work: `select ${figure(wanted)} of ${formatCount(count, "record")}, ${way}`,
+            ours: seconds(median),
+            target: "< 1 s",
+            met: median < 1,
+            method:
+              "Found and saved as a set, on a server catalog with no index on the condition; the median of three.",
+          });
+        }
+      }
+    } finally {
+      await workspace.close();
+    }
   });
 }
 
