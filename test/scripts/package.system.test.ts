@@ -35,7 +35,7 @@ async function runWith(prefix, name) {
 }
 
 test("installed from a git URL, it runs on the native path", async () => {
-  await shell("npm", ["install", "--global", "--prefix", box.path("git"), "--install-links", url]);
+  await shell("npm", ["install", "--global", "--prefix", box.path("git"), "--install-links", "--allow-git=root", url]);
   expect((await runWith("git", "from-git")).kernel).not.toBe("typescript");
 });
 

@@ -35,7 +35,7 @@ export function createSandbox(extraEnv = {}) {
       return path(name);
     },
     /** The catalog's process outlives its clients, and may be writing. Moved away, the folder gets no new files. */
-    remove() {
+    remove: () => {
       if (existsSync(folder)) renameSync(folder, `${folder}-removed`);
       rmSync(`${folder}-removed`, { recursive: true, force: true, maxRetries: 5 });
     },
