@@ -33,7 +33,8 @@ export function resolvePool(name: string, tables: Map<string, PoolTable>): Pool 
     const names = [...new Set(["local", ...tables.keys()])];
     throw inputError(
       `there is no pool "${name}"`,
-      `${suggest(name, names)}The pools are ${names.join(", ")}. Add one as [pools.${name}] in pairgrid.toml: see ${packagePath("docs", "clusters.md")}.`,
+      `${suggest(name, names)}The pools are ${names.join(", ")}. Add one as [pools.${name}] in pairgrid.toml: see ${packagePath("docs", "clusters.md")}.\n` +
+        "The file must lie beside the workspace, which is the nearest .pairgrid at or above this folder.",
     );
   }
   const where = `${table.file}: pools.${name}`;

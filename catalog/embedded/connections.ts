@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Pool } from "pg";
 import { codeOf, failure, messageOf, PairgridError } from "../../common/errors.js";
 import { packagePath } from "../../common/paths.js";
+import { withDiskCode } from "../full-disk.js";
 import { type Connections, createPool } from "../pool.js";
 import { catalogFolder, SOCKET_PORT, warningFile, workspaceId } from "./layout.js";
 import { type Owner, readLock, SILENT_SECONDS } from "./lock.js";
@@ -109,10 +110,8 @@ async function startProcess(home: string): Promise<void> {
 }
 
 function cannotOpen(home: string, cause: string): Error {
-  return failure(
-    `cannot open the catalog in ${home}: ${cause}`,
-    "The folder must be yours to write, with room on its disk. PAIRGRID_HOME chooses another.",
-  );
+  const advice = "The folder must be yours to write, with room on its disk. PAIRGRID_HOME chooses another.";
+  return withDiskCode(failure(`cannot open the catalog in ${home}: ${cause}`, advice));
 }
 
 function passOnWarning(folder: string, warn: (text: string) => void): void {

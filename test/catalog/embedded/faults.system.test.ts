@@ -1,4 +1,14 @@
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { execa } from "execa";
@@ -183,7 +193,12 @@ test("a full disk is an error, not damage, and work goes on once there is room",
     const catalog = await withRows();
     expect(() => writeFileSync(join(disk, "filler"), Buffer.alloc(2 ** 26))).toThrow("ENOSPC");
     const grow = () => catalog.query("INSERT INTO kept SELECT generate_series(1001, 100000)");
-    await expect(grow()).rejects.toThrow(/space/i);
+    const isFull = { message: expect.stringMatching(/space/i), code: expect.stringMatching(/^(ENOSPC|53100)$/) };
+    await expect(grow()).rejects.toMatchObject(isFull);
+    // A run tells a full disk by its code, also when the catalog cannot even start.
+    await endCatalog(home, "SIGKILL");
+    await expect(async () => appendFileSync(join(disk, "filler"), Buffer.alloc(2 ** 26))).rejects.toThrow("ENOSPC");
+    await expect(count(catalog)).rejects.toMatchObject(isFull);
     rmSync(join(disk, "filler"));
     await eventually(() => count(catalog).catch(() => undefined)).toBe(1000);
     await grow();
