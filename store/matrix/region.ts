@@ -10,12 +10,19 @@ import {
   trim,
 } from "./geometry.js";
 
-const BUCKETS = 256;
+const BANDS = 256;
+const MOST_PARTS = 32;
+
+/** A part of the matrix. One that comes to hold many rectangles is halved, so that an operation looks at few of them. */
+interface Bucket {
+  bounds: Rectangle;
+  parts: Rectangle[];
+  halves?: Bucket[];
+}
 
 /** The cells of a matrix that no tile covers yet, as disjoint rectangles. */
 export class Region {
-  /** Rectangles by the stretch of rows that they lie in, so that an operation looks at few of them. */
-  readonly #buckets: Rectangle[][] = [];
+  readonly #bands: Bucket[] = [];
   readonly #height: number;
 
   constructor(
@@ -23,16 +30,16 @@ export class Region {
     columns: number,
     readonly shape: Shape,
   ) {
-    this.#height = Math.max(1024, Math.ceil(rows / BUCKETS));
+    this.#height = Math.max(1024, Math.ceil(rows / BANDS));
     for (let row = 0; row < rows; row += this.#height) {
-      this.#buckets.push(this.#kept([{ row, column: 0, rows: Math.min(this.#height, rows - row), columns }]));
+      const bounds = { row, column: 0, rows: Math.min(this.#height, rows - row), columns };
+      this.#bands.push({ bounds, parts: this.#kept([bounds]) });
     }
   }
 
   /** The parts of `rectangle` that are in the region. */
   within(rectangle: Rectangle): Rectangle[] {
-    const near = this.#near(rectangle).flatMap((index) => this.#buckets[index]);
-    return this.#kept(near.flatMap((own) => intersect(own, rectangle) ?? []));
+    return this.#near(rectangle).flatMap(({ parts }) => this.#clipped(parts, rectangle));
   }
 
   /** Removes the area if every cell of it is in the region, and says whether it did. */
@@ -47,14 +54,15 @@ export class Region {
   }
 
   get isEmpty(): boolean {
-    return this.#buckets.every((bucket) => bucket.length === 0);
+    return leaves(this.#bands).every(({ parts }) => parts.length === 0);
   }
 
   /** The whole region, with rectangles joined where one continues another downwards. */
   rectangles(): Rectangle[] {
     const joined: Rectangle[] = [];
     const byBottom = new Map<string, Rectangle>();
-    for (const next of this.#buckets.flat().sort((a, b) => a.row - b.row)) {
+    const all = leaves(this.#bands).flatMap(({ parts }) => parts);
+    for (const next of all.sort((a, b) => a.row - b.row)) {
       const right = next.column + next.columns;
       const above = byBottom.get(`${next.row} ${right}`);
       const continues = above && trim({ ...above, row: next.row, rows: next.rows }, this.shape)?.column === next.column;
@@ -67,21 +75,48 @@ export class Region {
   }
 
   #remove(rectangle: Rectangle): void {
-    for (const index of this.#near(rectangle)) {
-      this.#buckets[index] = this.#buckets[index].flatMap((own) => {
+    for (const bucket of this.#near(rectangle)) {
+      const parts: Rectangle[] = [];
+      for (const own of bucket.parts) {
         const common = intersect(own, rectangle);
-        return common ? this.#kept(around(own, common)) : own;
-      });
+        if (common) parts.push(...this.#kept(around(own, common)));
+        else parts.push(own);
+      }
+      bucket.parts = parts;
+      if (parts.length > MOST_PARTS) this.#halve(bucket);
     }
   }
 
-  #near({ row, rows }: Rectangle): number[] {
-    const first = Math.floor(row / this.#height);
-    const last = Math.min(Math.floor((row + rows - 1) / this.#height), this.#buckets.length - 1);
-    return Array.from({ length: last - first + 1 }, (_, step) => first + step);
+  #halve(bucket: Bucket): void {
+    const { bounds, parts } = bucket;
+    const { rows, columns } = bounds;
+    const first = { ...bounds, ...(rows > columns ? { rows: rows >>> 1 } : { columns: columns >>> 1 }) };
+    bucket.halves = [first, ...around(bounds, first)].map((half) => ({
+      bounds: half,
+      parts: this.#clipped(parts, half),
+    }));
+    bucket.parts = [];
   }
 
-  #kept(rectangles: Rectangle[]): Rectangle[] {
-    return rectangles.flatMap((rectangle) => trim(rectangle, this.shape) ?? []);
+  #near(rectangle: Rectangle): Bucket[] {
+    const { row, rows } = rectangle;
+    return leaves(this.#bands.slice(Math.floor(row / this.#height), Math.ceil((row + rows) / this.#height)), rectangle);
   }
+
+  #clipped(parts: Rectangle[], to: Rectangle): Rectangle[] {
+    return this.#kept(parts.map((own) => intersect(own, to)));
+  }
+
+  #kept(rectangles: (Rectangle | undefined)[]): Rectangle[] {
+    return rectangles.map((each) => each && trim(each, this.shape)).filter((each) => each !== undefined);
+  }
+}
+
+function leaves(buckets: Bucket[], meeting?: Rectangle, found: Bucket[] = []): Bucket[] {
+  for (const bucket of buckets) {
+    if (meeting && !intersect(bucket.bounds, meeting)) continue;
+    if (bucket.halves) leaves(bucket.halves, meeting, found);
+    else found.push(bucket);
+  }
+  return found;
 }

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { cellsDone, divide, pairsDone, rectanglesWhere, whole } from "../../../store/matrix/geometry.js";
 import { Region } from "../../../store/matrix/region.js";
+import { seeded } from "../../support/random.js";
 
 const side = fc.integer({ min: 1, max: 9 });
 const area = fc
@@ -78,4 +79,23 @@ test("the rectangles of a mask cover just its cells", () => {
     }),
     { seed: 3 },
   );
+});
+
+test.each(["full", "symmetric"])("a %s region stays exact when scattered claims break it into many pieces", (shape) => {
+  const [side, random] = [90, seeded(3)];
+  const region = new Region(side, side, shape);
+  const cellsIn = ({ row, column, rows, columns }) =>
+    Array.from({ length: rows * columns }, (_, n) => [row + Math.floor(n / columns), column + (n % columns)])
+      .filter(([i, j]) => shape === "full" || j >= i)
+      .map(([i, j]) => i * side + j);
+  const free = new Set(cellsIn({ row: 0, column: 0, rows: side, columns: side }));
+  for (let n = 0; n < 1500; n++) {
+    const [row, column, rows, columns] = [side - 3, side - 3, 4, 4].map((most) => Math.floor(random() * most));
+    const area = { row, column, rows: rows + 1, columns: columns + 1, done: (rows + 1) * (columns + 1) };
+    const available = cellsIn(area).every((cell) => free.has(cell));
+    expect(region.claim(area)).toBe(available);
+    if (available) for (const cell of cellsIn(area)) free.delete(cell);
+  }
+  const left = region.rectangles().flatMap(cellsIn);
+  expect(left.sort((a, b) => a - b)).toEqual([...free]);
 });
