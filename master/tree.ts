@@ -56,6 +56,8 @@ export class Tree {
   readonly #seeding = new Map<string, Set<Node>>();
   /** Nodes with room for a download that found no free source. */
   readonly #waiting = new Set<Node>();
+  /** Blocks that this event has found to have no free holder. One event frees no more once it has begun to feed. */
+  readonly #busy = new Set<string>();
   #masterUploads = 0;
   #commands: FetchCommand[] = [];
 
@@ -63,6 +65,7 @@ export class Tree {
 
   handle(event: TreeEvent): FetchCommand[] {
     this.#commands = [];
+    this.#busy.clear();
     if (event.type === "time-passed") this.#feedWaiting(this.#waiting.size);
     else if (event.type === "worker-joined") this.#onJoined(event);
     else {
@@ -163,7 +166,8 @@ export class Tree {
   #feedWaiting(most: number): void {
     let left = Math.min(most, this.#waiting.size);
     for (const node of this.#waiting) {
-      if (left-- === 0) return;
+      // A node that would fetch from the master is not held up for long: its next heartbeat feeds it.
+      if (left-- === 0 || this.#busy.size === this.blocks.length) return;
       this.#feed(node);
     }
   }
@@ -181,7 +185,10 @@ export class Tree {
   }
 
   #start(node: Node, block: string): boolean {
+    const takesAnyPeer = node.relays && node.failedSources.size === 0;
+    if (takesAnyPeer && this.#busy.has(block)) return false;
     const source = node.relays && node.failedSources.size < STRIKES ? this.#peerWith(block, node) : "none";
+    if (source === "busy" && takesAnyPeer) this.#busy.add(block);
     if (source === "busy") return false;
     if (source === "none") {
       // A worker that is cut off from its peers gets only what it needs, since the master must send it all.

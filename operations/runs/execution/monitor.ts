@@ -5,6 +5,7 @@ import type { Tally } from "../../../store/matrix/tally.js";
 import type { Tile } from "../../../store/matrix/tile.js";
 import type { Publisher } from "../../telemetry/publisher.js";
 import type { Crew } from "./crew.js";
+import { explainFullDisk } from "./ending.js";
 
 const INTERVAL_MS = 250;
 const PUBLISH_MS = 1000;
@@ -76,7 +77,9 @@ export class Monitor {
     const { computed, reused } = this.options.tally().pairs;
     const progress = (computed + reused) / this.options.pairs;
     const status = { ...this.#status(), ...outcome, progress, workers: [], queued: 0, secondsLeft: undefined };
-    await this.options.epoch.writeStatus(status).catch(() => undefined);
+    const reason = await this.options.epoch.writeStatus(status).then(() => undefined, explainFullDisk);
+    // Until its status says so, a run is not complete for any later command.
+    if (reason && status.state === "complete") Object.assign(status, { state: "interrupted", reason });
     this.#publish(status);
     return status;
   }
