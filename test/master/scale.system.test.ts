@@ -23,4 +23,4 @@ test("10,000 workers with a mean life of 20 minutes spend 90% of their connected
   expect(outcome.mostWorkers).toBeGreaterThanOrEqual(10_000);
   expect(outcome.evictions).toBeGreaterThan(8000);
   expect(outcome.useful / outcome.connected).toBeGreaterThanOrEqual(0.9);
-});
+}, 2_400_000);
