@@ -58,7 +58,7 @@ export async function freezeMembers(
   await transaction.query(
     `CREATE TEMP TABLE picked AS
      SELECT c."${PLACE}" AS place, c.record, c.id, c.sha256, c.file_extension, row_to_json(metadata.*) AS metadata,
-       ${options.includeProblems} OR NOT c."#problem" AS kept,
+       ${literal(String(options.includeProblems))}::boolean OR NOT c."#problem" AS kept,
        hashtextextended(ROW(${["c.id", ...lasting.map(field)].join(", ")})::text, 0) AS hash
      FROM (${sql}) c, LATERAL (SELECT ${columns.map(field).join(", ")}) metadata`,
     [],
