@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { readdirSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { cancel, exportMatrix, logs, resume, status } from "../../../index.js";
 import { createTestWorkspace } from "../../support/catalog.js";
 import { until } from "../../support/matrices.js";
@@ -71,6 +71,24 @@ test("Ctrl-C stops cleanly; resume refuses a changed input or environment, and f
     state: "complete",
     exported: expect.arrayContaining([box.path("stopped.npy")]),
   });
+  expect(await run.isRight()).toBe(true);
+});
+
+test("a run whose last status meets a full disk is interrupted, and resumes with no cell computed again", async () => {
+  const run = gatedRun(box, "unsaid");
+  const master = run.start();
+  await run.underWay();
+  const draft = box.path(".pairgrid", "runs", "unsaid", "epoch-1", "status.new");
+  await vi.waitFor(() => symlinkSync("/dev/full", draft));
+  run.open();
+  const { exitCode, stdout } = await master;
+  expect(exitCode).toBe(130);
+  expect(JSON.parse(stdout)).toMatchObject({ state: "interrupted", reason: expect.stringContaining("is full") });
+
+  const before = run.callCount();
+  expect(await resume(box.workspace, "unsaid")).toMatchObject({ state: "complete" });
+  // The spot checks of a resumed run.
+  expect(run.callCount() - before).toBeLessThanOrEqual(4);
   expect(await run.isRight()).toBe(true);
 });
 
