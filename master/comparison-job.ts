@@ -47,7 +47,7 @@ export function comparisonJob(options: ComparisonOptions): Job<Tile> {
     maxSide: builtin && filter ? filteredSide : MAX_SIDE.dense,
     terms(rectangle, probe) {
       if (probe) return { upper: false, dropDiagonal: false, frames: [] };
-      return { ...filterTerms(options), frames: builtin && bounds ? boundFrames(rectangle, shape, bounds) : [] };
+      return { frames: builtin && bounds ? boundFrames(rectangle, shape, bounds) : [], ...filterTerms(options) };
     },
     parse(area, message, frames, probe) {
       const rules = probe ? { ...options, shape: "full" as const, filter: undefined } : options;

@@ -8,6 +8,7 @@ import type {
   ToWorker,
 } from "../protocol/messages.js";
 import { PROTOCOL_VERSION } from "../protocol/messages.js";
+import { firstCells } from "../store/matrix/geometry.js";
 import { type Block, blockStarts } from "./blocks.js";
 import type { Job } from "./job.js";
 import { type BlockStarts, blockAt } from "./ledger/backlog.js";
@@ -156,7 +157,8 @@ export class Coordinator<Result> {
     let parsed: { result: Result; allFailed: boolean } | undefined;
     try {
       if (done > terms.rectangle.rows * terms.rectangle.columns) throw new RangeError("more cells than the tile has");
-      if (done > 0) parsed = this.job.parse({ ...terms.rectangle, done }, message, frames, terms.probe !== undefined);
+      if (done > 0)
+        parsed = this.job.parse(firstCells(terms.rectangle, done), message, frames, terms.probe !== undefined);
     } catch {
       return this.remove(worker, "dismissed", now, "it sent a malformed result");
     }

@@ -39,7 +39,6 @@ export class Roster {
   add(id: string, hello: HelloMessage, now: number): RosterEntry {
     const { heartbeatSeconds } = this;
     const worker = {
-      ...hello,
       id,
       joinedAt: now,
       heardAt: now,
@@ -47,6 +46,7 @@ export class Roster {
       leaving: false,
       memoryBytes: 0,
       received: {},
+      ...hello,
     };
     this.#workers.set(id, worker);
     if (hello.job) this.#byJob.set(hello.job, worker);

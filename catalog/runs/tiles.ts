@@ -38,8 +38,8 @@ export async function listTiles(catalog: Queryable, runId: string): Promise<Reco
     [runId],
   );
   return rows.map(({ row, column, rows, columns, done, ...entry }) => ({
-    ...entry,
     area: { row, column, rows, columns, done },
+    ...entry,
   }));
 }
 

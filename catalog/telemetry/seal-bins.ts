@@ -52,12 +52,17 @@ async function insertChunks(transaction: Queryable, all: Unsealed[]): Promise<vo
     async ({ columns, ...series }) => {
       const column = joinColumns(columns);
       const span = entryOf(spans, column.times, () => spanOf(column));
-      return { row: { ...series, ...span }, chunk: await encodeChunk(series.source, series.field, column) };
+      return { series, span, chunk: await encodeChunk(series.source, series.field, column) };
     },
     { concurrency: 8 },
   );
   let end = 0;
-  const rows = sealed.map(({ row, chunk: { length: size } }) => ({ ...row, size, start: (end += size) - size }));
+  const rows = sealed.map(({ series, span, chunk: { length: size } }) => ({
+    size,
+    start: (end += size) - size,
+    ...series,
+    ...span,
+  }));
   await transaction.query(
     `INSERT INTO telemetry_chunks (source, field, bin, first_time, last_time, points, size, data)
      SELECT source, field, bin, first, last, points, size, substring($2::bytea FROM start + 1 FOR size)

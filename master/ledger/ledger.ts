@@ -1,6 +1,7 @@
 import {
   around,
   divide,
+  firstCells,
   pairsDone,
   pairsIn,
   type Rectangle,
@@ -159,7 +160,7 @@ export class Ledger {
   ): void {
     if (!lease) return;
     const { tile, worker } = lease;
-    const area = { ...tile.rectangle, done };
+    const area = firstCells(tile.rectangle, done);
     const pairs = pairsDone(area, this.#shapeOf(tile));
     if (pairs === 0) return this.#reclaim(lease, false);
     if (!allFailed) this.#provenHosts.add(worker.host);

@@ -17,8 +17,12 @@ export interface Area extends Rectangle {
  */
 export type Shape = "full" | "symmetric" | "paired";
 
-export function whole({ row, column, rows, columns }: Rectangle): Area {
-  return { row, column, rows, columns, done: rows * columns };
+export function firstCells({ row, column, rows, columns }: Rectangle, done: number): Area {
+  return { row, column, rows, columns, done };
+}
+
+export function whole(rectangle: Rectangle): Area {
+  return firstCells(rectangle, rectangle.rows * rectangle.columns);
 }
 
 export function transpose({ row, column, rows, columns }: Rectangle): Rectangle {

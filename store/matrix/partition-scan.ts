@@ -15,7 +15,7 @@ export async function scanPartition(matrixId: string, partition: string, path: s
     for (let offset = 0; offset + HEADER_BYTES <= size; ) {
       const header = decodeHeader(matrixId, await read(offset, HEADER_BYTES));
       if (header && verifiedPayload(matrixId, (await read(offset, header.length)).subarray(0, header.length))) {
-        entries.push({ ...header, partition, offset });
+        entries.push({ partition, offset, ...header });
         offset += header.length;
       } else {
         const rest = await read(offset + 1, HEADER_BYTES);

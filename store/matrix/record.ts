@@ -46,7 +46,7 @@ export function encodeRecord(matrixId: string, header: RecordHeader, payload: Ui
     56,
   );
   bytes.writeUInt32LE(headerChecksum(matrixId, bytes), 60);
-  return { ...header, parts: [bytes, ...parts], length: HEADER_BYTES + payloadBytes };
+  return { kind, area, reused, empty, failed, parts: [bytes, ...parts], length: HEADER_BYTES + payloadBytes };
 }
 
 /** The header at the start of `bytes` and the length of its whole record, unless it is damaged. */

@@ -1,7 +1,7 @@
 import { Coordinator } from "../../master/coordinator.js";
 import { choose } from "../../master/planner.js";
 import { PROTOCOL_VERSION } from "../../protocol/messages.js";
-import { pairsDone, pairsIn, rowRange } from "../../store/matrix/geometry.js";
+import { firstCells, pairsDone, pairsIn, rowRange, whole } from "../../store/matrix/geometry.js";
 import { seeded } from "../support/random.js";
 import { Agenda } from "./agenda.js";
 
@@ -165,7 +165,7 @@ export function simulate(scenario, onCommit) {
           entry.lease,
           Math.max(1, Math.floor(entry.lease.budgetSeconds / secondsPerPair)),
         );
-        const deadly = poison({ ...rectangleOf(entry.lease), done });
+        const deadly = poison(firstCells(rectangleOf(entry.lease), done));
         agenda.after(pairs * secondsPerPair, () => {
           if (!this.alive || this.leases.get(entry.lease.lease) !== entry) return;
           if (deadly) return this.evict(false);
@@ -177,7 +177,7 @@ export function simulate(scenario, onCommit) {
 
     /** How far a tile gets in at most this many calls. */
     progress(lease, most) {
-      const area = { ...rectangleOf(lease), done: lease.rows.count * lease.columns.count };
+      const area = whole(rectangleOf(lease));
       if (pairsIn(area, shape) <= most) return { pairs: pairsIn(area, shape), done: area.done };
       for (let row = 0, left = most; ; row++) {
         const { from, to } = rowRange(area, shape, row);
@@ -199,7 +199,7 @@ export function simulate(scenario, onCommit) {
         for (const entry of this.leases.values()) {
           if (entry.startedAt === undefined) continue;
           const { done } = this.progress(entry.lease, Math.floor((agenda.now - entry.startedAt) / secondsPerPair));
-          if (!poison({ ...rectangleOf(entry.lease), done })) this.handIn(entry, done);
+          if (!poison(firstCells(rectangleOf(entry.lease), done))) this.handIn(entry, done);
         }
         agenda.after(delay, () => this.send({ type: "bye" }));
       }

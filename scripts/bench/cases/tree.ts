@@ -41,8 +41,8 @@ async function tree(bench: Bench): Promise<void> {
   });
   bench.report({
     work: `${work}: sent by the master`,
-    ours: `${figure(ours.copies)} copies`,
-    target: `≤ ${MOST_COPIES}`,
+    ours: `${figure(ours.copies)} × the data`,
+    target: `≤ ${MOST_COPIES} ×`,
     met: ours.copies <= MOST_COPIES,
   });
 }
