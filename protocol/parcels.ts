@@ -1,5 +1,5 @@
-import { closeSync, existsSync, openSync, rmSync, writevSync } from "node:fs";
-import { mkdtemp, open, rm } from "node:fs/promises";
+import { closeSync, existsSync, openSync, readdirSync, renameSync, rmSync, writevSync } from "node:fs";
+import { mkdtemp, open, rename } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
@@ -13,6 +13,8 @@ import { MAX_FRAME_BYTES } from "./messages.js";
 const LEAST_BYTES = 64 << 10;
 /** Memory is reused in sizes that hold the largest dense float32 or float64 tile and its header. */
 const POOLED_BYTES = [4 << 20, 8 << 20].map((bytes) => bytes + 4096);
+/** Ends the name of a file that has been read. Writing over it costs a third of what a new one does. */
+const SPARE = ".spare";
 
 const label = z.object({
   name: z.string().regex(/^[a-z0-9]+$/),
@@ -33,7 +35,7 @@ export function wrap(folder: string, frames: Uint8Array[]): Uint8Array[] {
   const name = newId();
   const path = join(folder, name);
   try {
-    const file = openSync(path, "wx", 0o600);
+    const file = openSync(path, takeSpareFile(folder, path) ? "r+" : "wx", 0o600);
     try {
       const written = writevSync(
         file,
@@ -58,19 +60,32 @@ export function isParcel(frames: Buffer[]): boolean {
 export async function unwrap(folder: string, [, text]: Buffer[]): Promise<Buffer[]> {
   const { name, sizes } = label.parse(JSON.parse(text.toString()));
   const length = lengthOf(sizes);
-  const file = await open(join(folder, name), "r");
+  const path = join(folder, name);
+  const file = await open(path, "r");
   try {
     const bytes = allocate(length);
     if ((await file.read(bytes, 0, length, 0)).bytesRead !== length) throw new RangeError("a parcel is cut short");
     return sizes.map((size, index) => bytes.subarray(lengthOf(sizes.slice(0, index))).subarray(0, size));
   } finally {
-    await Promise.all([file.close(), rm(join(folder, name), { force: true })]);
+    await Promise.all([file.close(), rename(path, path + SPARE)]);
   }
 }
 
 /** Lets a later parcel use this memory, if it came from one. Nothing may read it afterwards. */
 export function recycle({ buffer }: Uint8Array): void {
   if (lent.delete(buffer)) spare.get(buffer.byteLength)?.push(buffer);
+}
+
+function takeSpareFile(folder: string, path: string): boolean {
+  for (const name of readdirSync(folder).filter((each) => each.endsWith(SPARE))) {
+    try {
+      renameSync(join(folder, name), path);
+      return true;
+    } catch {
+      // Another worker was first.
+    }
+  }
+  return false;
 }
 
 /** Fresh memory costs a page fault for every 4 kB, and a collection soon after. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { recycle } from "../../protocol/parcels.js";
 import { PartitionWriter, partitionName } from "../../store/matrix/partition-writer.js";
+import { byteLengthOf } from "../../store/matrix/parts.js";
 import type { EncodedRecord, RecordEntry } from "../../store/matrix/record.js";
 import { Tally } from "../../store/matrix/tally.js";
 import type { Tile } from "../../store/matrix/tile.js";
@@ -8,6 +9,8 @@ import { encodeTile } from "../../store/matrix/tile-codec.js";
 import type { Sink, SinkOptions } from "./sink.js";
 
 const SEAL = { bytes: 1 << 30, seconds: 6 * 3600 };
+/** A smaller matrix stays in the page cache, for the export that is likely to follow. */
+const UNCACHED_CELLS = 1e9;
 const MOST_QUEUED_BYTES = 64 << 20;
 /** The time in which the next group gathers. It grows with the run's age, unless there is enough to keep a disk busy. */
 const GROUP = { leastMs: 100, mostMs: 1000, ampleBytes: 8 << 20 };
@@ -59,7 +62,7 @@ export class AppendSink implements Sink {
         for (const { record } of batch) record.parts.forEach(recycle);
         this.#unsynced.added.push(...added);
         this.#unsynced.removed.push(...batch.flatMap(({ replaces }) => replaces ?? []));
-        this.#count(-lengthOf(added));
+        this.#count(-byteLengthOf(added));
         this.#committing ??= this.#commit(writer);
       }
     } catch (error) {
@@ -87,7 +90,7 @@ export class AppendSink implements Sink {
   }
 
   #pauseMs(group: RecordEntry[]): number {
-    if (lengthOf(group) >= GROUP.ampleBytes) return GROUP.leastMs;
+    if (byteLengthOf(group) >= GROUP.ampleBytes) return GROUP.leastMs;
     return Math.min(GROUP.mostMs, GROUP.leastMs + (performance.now() - this.#openedAt) / 10);
   }
 
@@ -97,10 +100,9 @@ export class AppendSink implements Sink {
       return current.writer;
     await this.#seal();
     if (this.#error) throw this.#error.cause;
-    const writer = await PartitionWriter.create(
-      this.options.folder,
-      partitionName(this.options.epoch, this.#sequence++),
-    );
+    const { folder, epoch, format } = this.options;
+    const uncached = format.rows * format.columns >= UNCACHED_CELLS;
+    const writer = await PartitionWriter.create(folder, partitionName(epoch, this.#sequence++), { uncached });
     this.#partition = { writer, openedAt: Date.now() };
     return writer;
   }
@@ -122,8 +124,4 @@ export class AppendSink implements Sink {
     this.#queue = [];
     this.options.failed(cause);
   }
-}
-
-function lengthOf(entries: RecordEntry[]): number {
-  return entries.reduce((sum, { length }) => sum + length, 0);
 }

@@ -1,10 +1,11 @@
-import { randomBytes } from "node:crypto";
-import { open, rm } from "node:fs/promises";
+import { randomFillSync } from "node:crypto";
+import { constants, open, rm } from "node:fs/promises";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import { join } from "node:path";
 import { newId } from "../../common/ids.js";
 import { formatBytes, formatCount } from "../../common/units.js";
 import { type CpuLimits, measureLimits } from "../../functions/builtin/limits.js";
+import { pageAligned } from "../../store/matrix/direct-writer.js";
 import { figure } from "./case.js";
 
 const WRITE_BYTES = 8 << 20;
@@ -23,19 +24,23 @@ export async function measureMachine(folder: string, scale: number): Promise<Mac
   return { cores: availableParallelism(), limits: measureLimits(), diskBytesPerSecond };
 }
 
-/** The time to write one file of this size and fsync it. */
+/** The time to write one file of this size and fsync it: through the page cache or past it, whichever is quicker. */
 export async function diskSeconds(folder: string, bytes: number): Promise<number> {
+  const cached = await timeWrite(folder, bytes, 0);
+  return Math.min(cached, await timeWrite(folder, bytes, constants.O_DIRECT).catch(() => cached));
+}
+
+async function timeWrite(folder: string, bytes: number, flags: number): Promise<number> {
   const path = join(folder, `pairgrid-disk-${newId()}`);
-  const piece = randomBytes(WRITE_BYTES);
-  const file = await open(path, "wx");
+  const piece = randomFillSync(pageAligned(WRITE_BYTES));
   try {
+    await using file = await open(path, constants.O_WRONLY | constants.O_CREAT | flags);
     const startedAt = performance.now();
-    for (let at = 0; at < bytes; at += WRITE_BYTES) await file.writeFile(piece.subarray(0, bytes - at));
+    for (let at = 0; at < bytes; at += WRITE_BYTES) await file.write(piece);
     await file.sync();
-    return (performance.now() - startedAt) / 1000;
+    return ((performance.now() - startedAt) / 1000) * (bytes / (await file.stat()).size);
   } finally {
-    await file.close();
-    await rm(path);
+    await rm(path, { force: true });
   }
 }
 
@@ -46,6 +51,6 @@ export function describeMachine({ cores, limits, diskBytesPerSecond }: Machine):
     limits
       ? `Limits of one core (${limits.kernel}): ${billions(limits.fmaPerSecond.float32)} float32 multiply-adds a second; ${billions(limits.popcountBitsPerSecond)} bits compared and counted a second`
       : "No native kernel loads, so the CPU's limits are not measured",
-    `Disk: ${formatBytes(diskBytesPerSecond)} a second, written to one file and fsynced`,
+    `Disk: ${formatBytes(diskBytesPerSecond)} a second, written to one file and fsynced, with or without the page cache`,
   ];
 }

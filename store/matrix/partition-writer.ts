@@ -1,7 +1,12 @@
 import { type FileHandle, open } from "node:fs/promises";
 import { join } from "node:path";
+import { DIRECT_UNIT, DirectWriter } from "./direct-writer.js";
 import { makeDurableFolder, sync } from "./durable.js";
+import { byteLengthOf, sliceOf } from "./parts.js";
 import type { EncodedRecord, RecordEntry } from "./record.js";
+
+/** Less than this is not worth waiting for the disk. */
+const LEAST_DIRECT_BYTES = 1 << 20;
 
 /** Partitions sort by name from oldest to newest, and no two epochs share one. */
 export function partitionName(epoch: number, sequence: number): string {
@@ -15,11 +20,15 @@ export class PartitionWriter {
   private constructor(
     readonly name: string,
     private readonly file: FileHandle,
+    private readonly direct: DirectWriter | undefined,
   ) {}
 
-  static async create(folder: string, name: string): Promise<PartitionWriter> {
+  /** `uncached`: large appends go past the page cache, where the file system lets them. */
+  static async create(folder: string, name: string, { uncached = false } = {}): Promise<PartitionWriter> {
     await makeDurableFolder(folder);
-    const writer = new PartitionWriter(name, await open(join(folder, name), "wx"));
+    const path = join(folder, name);
+    const file = await open(path, "wx");
+    const writer = new PartitionWriter(name, file, uncached ? await DirectWriter.open(path) : undefined);
     await sync(folder);
     return writer;
   }
@@ -31,10 +40,13 @@ export class PartitionWriter {
   /** One call at a time. The records are durable once a later `sync` returns. */
   async append(records: EncodedRecord[]): Promise<RecordEntry[]> {
     const parts = records.flatMap((record) => record.parts);
-    const { bytesWritten } = await this.file.writev(parts);
-    const length = records.reduce((sum, record) => sum + record.length, 0);
-    // A full disk shows as a short write; writing the rest brings out the error.
-    if (bytesWritten < length) await this.file.writeFile(Buffer.concat(parts).subarray(bytesWritten));
+    let done = 0;
+    if (this.direct && byteLengthOf(parts) >= LEAST_DIRECT_BYTES) {
+      done = Math.ceil(this.#size / DIRECT_UNIT) * DIRECT_UNIT - this.#size;
+      await this.#write(sliceOf(parts, 0, done), this.#size);
+      done += await this.direct.write(sliceOf(parts, done), this.#size + done);
+    }
+    await this.#write(sliceOf(parts, done), this.#size + done);
     return records.map(({ kind, area, reused, empty, failed, length }) => {
       this.#size += length;
       return { kind, area, reused, empty, failed, length, partition: this.name, offset: this.#size - length };
@@ -45,7 +57,14 @@ export class PartitionWriter {
     return this.file.datasync();
   }
 
-  close(): Promise<void> {
-    return this.file.close();
+  async close(): Promise<void> {
+    await Promise.all([this.file.close(), this.direct?.close()]);
+  }
+
+  /** A full disk shows as a short write; writing the rest brings out the error. */
+  async #write(parts: Uint8Array[], position: number): Promise<void> {
+    if (parts.length === 0) return;
+    const { bytesWritten } = await this.file.writev(parts, position);
+    await this.#write(sliceOf(parts, bytesWritten), position + bytesWritten);
   }
 }

@@ -1,5 +1,6 @@
 import { crc32 } from "@node-rs/crc32";
 import type { Area } from "./geometry.js";
+import { byteLengthOf } from "./parts.js";
 
 /** The framing of a partition: a run of records, each a header and a payload. docs/formats.md gives the layout. */
 export const HEADER_BYTES = 64;
@@ -31,7 +32,7 @@ export interface RecordEntry extends RecordHeader {
 
 export function encodeRecord(matrixId: string, header: RecordHeader, payload: Uint8Array[]): EncodedRecord {
   const { kind, area, reused, empty, failed } = header;
-  const payloadBytes = payload.reduce((sum, part) => sum + part.length, 0);
+  const payloadBytes = byteLengthOf(payload);
   const bytes = Buffer.alloc(HEADER_BYTES);
   MAGIC.copy(bytes);
   bytes[4] = KINDS.indexOf(kind);

@@ -2,10 +2,10 @@ import { readdirSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { isParcel, makeParcelFolder, recycle, unwrap, wrap } from "../../protocol/parcels.js";
 
-test("large frames travel as a file that is gone once read, and small ones as they are", async () => {
+test("large frames travel as a file that is used again once read, and small ones as they are", async () => {
   const folder = await makeParcelFolder();
-  for (const fill of [1, 2]) {
-    const frames = [Buffer.from("odd"), Buffer.alloc(0), Buffer.alloc((2 << 20) + fill, fill)];
+  for (const fill of [1, 3, 2]) {
+    const frames = [Buffer.from("odd"), Buffer.alloc(0), Buffer.alloc((fill << 20) + fill, fill)];
     const sent = wrap(folder, frames);
     expect(isParcel(sent)).toBe(true);
     const received = await unwrap(folder, sent);
@@ -13,8 +13,13 @@ test("large frames travel as a file that is gone once read, and small ones as th
       frames.map(() => [true, 0]),
     );
     recycle(received[2]);
+    await expect(unwrap(folder, sent)).rejects.toThrow(/ENOENT/);
   }
-  expect(readdirSync(folder)).toEqual([]);
+  expect(readdirSync(folder)).toHaveLength(1);
+  const waiting = [4, 5].map((fill) => wrap(folder, [Buffer.alloc(1 << 20, fill)]));
+  expect(readdirSync(folder)).toHaveLength(2);
+  for (const [index, sent] of waiting.entries())
+    expect((await unwrap(folder, sent))[0].equals(Buffer.alloc(1 << 20, 4 + index))).toBe(true);
   const small = [Buffer.from("{}"), Buffer.alloc(100)];
   expect(wrap(folder, small)).toBe(small);
   await expect(unwrap(folder, [Buffer.alloc(0), Buffer.from('{"name":"../x","sizes":[1]}')])).rejects.toThrow(
