@@ -59,7 +59,11 @@ double probeCarrySave(size_t rounds) {
   for (size_t round = 0; round < rounds; round++) {
     UNROLL for (size_t i = 0; i < 8; i++) {
       opaque(a);
-      Words carry = carrySave(lows[i], a ^ b, b);
+      opaque(b);
+      // Or the compiler would cancel this difference against the one inside the addition.
+      Words difference = a ^ b;
+      opaque(difference);
+      Words carry = carrySave(lows[i], difference, b);
       opaque(carry);
     }
   }
