@@ -108,7 +108,10 @@ async function stamp(): Promise<Uint8Array> {
 async function backUp(file: string): Promise<Uint8Array> {
   const { writeBackup } = await import("../care/write-backup.js");
   // Tables never shrink, so that one that has is known to be damaged.
-  await postgres.exec("VACUUM (ANALYZE, TRUNCATE false)");
+  await postgres.exec("VACUUM (TRUNCATE false)");
+  // A bare ANALYZE spends most of its time on Postgres's own tables.
+  const tables = await session.query<{ name: string }>("SELECT relid::regclass::text AS name FROM pg_stat_user_tables");
+  await postgres.exec(`ANALYZE ${tables.map(({ name }) => name).join(", ")}`);
   await inTransaction(() => writeBackup(session, file));
   return stamp();
 }

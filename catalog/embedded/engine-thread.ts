@@ -4,7 +4,7 @@ import { messageOf } from "../../common/errors.js";
 import { packagePath } from "../../common/paths.js";
 
 // By default V8 spends as much processor time optimising Postgres's start-up code as running it.
-setFlagsFromString("--wasm-tiering-budget=30000000");
+setFlagsFromString("--wasm-tiering-budget=300000000");
 
 export type Request =
   /** `seed` is a tarball to fill an empty data folder from. */
