@@ -48,7 +48,7 @@ async function hamming(bench: Bench): Promise<void> {
   const { ours, peer } = await raceFaiss(bench, "hamming", bench.scaled(1000, 100), 0);
   const work = `Hamming top-${K}, ${figure(count)} × ${figure(bits)} bits`;
   const method =
-    "Random codes against themselves. Faiss searches for a slice of the rows, whose distances are compared, and only its search time is scaled up. Against the limit, a loop that counts bits in registers, each unordered pair counts once.";
+    "Random codes against themselves. Faiss searches for a slice of the rows, whose distances are compared, and only its search time is scaled up. Against the limit, a loop that counts bits in registers, each unordered pair counts once. The kernel shares work between pairs, so it can exceed that limit.";
   const verdict = timesAsFast(peer.seconds / ours.seconds, 25);
   bench.report({ work, ours: seconds(ours.seconds), peer: peer.text, ...verdict, method });
   const { limits, cores } = bench.machine;
