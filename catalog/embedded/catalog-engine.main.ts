@@ -106,12 +106,12 @@ async function stamp(): Promise<Uint8Array> {
 }
 
 async function backUp(file: string): Promise<Uint8Array> {
+  const { describeTables, qualified } = await import("../care/describe-schema.js");
   const { writeBackup } = await import("../care/write-backup.js");
   // Tables never shrink, so that one that has is known to be damaged.
   await postgres.exec("VACUUM (TRUNCATE false)");
   // A bare ANALYZE spends most of its time on Postgres's own tables.
-  const tables = await session.query<{ name: string }>("SELECT relid::regclass::text AS name FROM pg_stat_user_tables");
-  await postgres.exec(`ANALYZE ${tables.map(({ name }) => name).join(", ")}`);
+  await postgres.exec(`ANALYZE ${(await describeTables(session)).map(qualified).join(", ")}`);
   await inTransaction(() => writeBackup(session, file));
   return stamp();
 }
