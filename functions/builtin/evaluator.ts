@@ -1,7 +1,7 @@
 import { MessageChannel, receiveMessageOnPort } from "node:worker_threads";
-import { Piscina } from "piscina";
 import { failure } from "../../common/errors.js";
 import { pilotPath } from "../../common/paths.js";
+import { createThreads } from "../../common/threads.js";
 import type { Evaluator, EvaluatorContext, Layout, Span, TileOutcome, TileTask } from "../evaluator.js";
 import { nativeKernel } from "./addon.js";
 import type { ThreadTask } from "./builtin.thread.js";
@@ -20,7 +20,7 @@ export async function createBuiltinEvaluator(spec: BuiltinSpec, context: Evaluat
     );
   }
   const { kernel, arithmetic } = nativeKernel();
-  const threads = new Piscina<ThreadTask, void>({
+  const threads = createThreads<ThreadTask, void>({
     filename: pilotPath("builtin.thread.cjs"),
     minThreads: context.cores,
     maxThreads: context.cores,

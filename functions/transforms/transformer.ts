@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { Piscina } from "piscina";
 import { newId } from "../../common/ids.js";
 import { pilotPath } from "../../common/paths.js";
+import { createThreads } from "../../common/threads.js";
 import type { EvaluatorContext } from "../evaluator.js";
-import type { UserTransformer } from "../user/transformer.js";
+import type { TransformOutcome, UserTransformer } from "../user/transformer.js";
 import type { BuiltinTransformSpec } from "./spec.js";
 import type { TransformTask } from "./transform.thread.js";
 
@@ -14,7 +14,7 @@ export async function createBuiltinTransformer(
   spec: BuiltinTransformSpec,
   context: Pick<EvaluatorContext, "cores">,
 ): Promise<UserTransformer> {
-  const threads = new Piscina({
+  const threads = createThreads<TransformTask, TransformOutcome>({
     filename: pilotPath("transform.thread.cjs"),
     name: "transformFile",
     minThreads: 1,

@@ -55,15 +55,14 @@ export async function onThread<Name extends keyof Tasks>(
   input: Parameters<Tasks[Name]>[0],
   signal?: AbortSignal,
 ): Promise<ReturnType<Tasks[Name]>> {
-  threads ??= import("piscina").then(
-    ({ Piscina }) =>
-      new Piscina({
-        filename: packagePath("dist", "object-files.main.js"),
-        minThreads: 0,
-        maxThreads: Math.min(16, Math.max(4, availableParallelism())),
-        idleTimeout: 5000,
-        atomics: "disabled",
-      }),
+  threads ??= import("../../common/threads.js").then(({ createThreads }) =>
+    createThreads({
+      filename: packagePath("dist", "object-files.main.js"),
+      minThreads: 0,
+      maxThreads: Math.min(16, Math.max(4, availableParallelism())),
+      idleTimeout: 5000,
+      atomics: "disabled",
+    }),
   );
   return (await threads).run(input, { name, signal });
 }

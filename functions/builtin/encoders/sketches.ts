@@ -1,8 +1,8 @@
 import { availableParallelism } from "node:os";
 import { pMapIterable } from "p-map";
-import { Piscina } from "piscina";
 import { inputError } from "../../../common/errors.js";
 import { packagePath } from "../../../common/paths.js";
+import { createThreads } from "../../../common/threads.js";
 import type { ItemSet } from "../../../formats/items.js";
 import { packUnequal } from "../../../formats/sets/batches.js";
 import type { EncodedBatch } from "../../definition.js";
@@ -23,7 +23,7 @@ export async function* encodeSketches(
   const options = { kernel: nativeKernel().kernel, k: Number(params.k), s: Number(params.s) };
   const size = sketchBytes(options.s);
   const cores = Math.min(availableParallelism(), set.ids.length);
-  const threads = new Piscina<SketchOptions & SketchLot, SketchAnswer>({
+  const threads = createThreads<SketchOptions & SketchLot, SketchAnswer>({
     filename: packagePath("dist", "sketch.main.js"),
     minThreads: cores,
     maxThreads: cores,

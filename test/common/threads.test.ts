@@ -1,0 +1,32 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, expect, test } from "vitest";
+import { createThreads } from "../../common/threads.js";
+import { createSandbox } from "../support/sandbox.js";
+
+const box = createSandbox();
+afterAll(() => box.remove());
+
+test("an answer that arrives after its thread was stopped is dropped", async () => {
+  const filename = box.write("count.mjs", "export default (count) => Atomics.add(count, 0, 1);");
+  const threads = createThreads({
+    filename,
+    minThreads: 1,
+    maxThreads: 1,
+    concurrentTasksPerWorker: 3,
+    atomics: "disabled",
+  });
+  const late = [];
+  threads.on("error", (error) => late.push(error.message));
+  const count = new Int32Array(new SharedArrayBuffer(4));
+  await threads.run(count);
+  await sleep(0);
+  const [first, ...others] = [1, 2, 3].map(() => threads.run(count));
+  const rest = Promise.allSettled(others);
+  // This thread reads nothing until the answers are all waiting for it.
+  while (Atomics.load(count, 0) < 4) Atomics.wait(count, 0, Atomics.load(count, 0), 10);
+  Atomics.wait(count, 0, 4, 500);
+  await first.then(() => threads.destroy());
+  expect((await rest).map(({ status }) => status)).toEqual(["rejected", "rejected"]);
+  expect(late[0]).toContain("Unexpected message");
+  expect(() => threads.emit("error", new Error("the thread crashed"))).toThrow("crashed");
+});
