@@ -7,6 +7,8 @@ const GIVE_UP = { untried: 3, proven: 10 };
 const SUBMIT_BATCH = 100;
 const CONNECT_SECONDS = 900;
 const QUEUE_NOTE_SECONDS = 20;
+/** Once no pilot has changed its state for a while, the adapter is asked no more often than this. */
+const CALM = { afterSeconds: 3, pollSeconds: 1 };
 
 interface Pilot {
   state: PilotStatus["state"];
@@ -62,9 +64,16 @@ export class Pilots {
   async maintain(stop: AbortSignal): Promise<void> {
     while (!stop.aborted) {
       await this.#adjust();
-      await sleep(this.options.pollSeconds * 1000, undefined, { signal: stop }).catch(() => undefined);
+      await sleep(this.#pauseSeconds * 1000, undefined, { signal: stop }).catch(() => undefined);
       if (!stop.aborted) await this.#poll();
     }
+  }
+
+  get #pauseSeconds(): number {
+    const { pollSeconds } = this.options;
+    if (pollSeconds >= CALM.pollSeconds || this.#pilots.size === 0) return pollSeconds;
+    const calm = [...this.#pilots.values()].every(({ since }) => seconds() - since > CALM.afterSeconds);
+    return calm ? CALM.pollSeconds : pollSeconds;
   }
 
   async #adjust(): Promise<void> {

@@ -18,7 +18,7 @@ async function main(): Promise<void> {
   setInterval(() => {
     if (Date.now() / 1000 > deadline - margin) worker.leave();
     if (orphaned()) worker.stop();
-  }, 250);
+  }, 500);
   await worker.run().finally(() => {
     // A master that was killed could not remove its folder for parcels.
     if (orphaned() && ticket.parcels) rmSync(ticket.parcels, { recursive: true, force: true });

@@ -13,7 +13,7 @@ import { movedFile } from "./moved.js";
 import { Upkeep } from "./upkeep.js";
 
 const REPORT = 3;
-const TICK_MS = 250;
+const TICK_MS = 1000;
 const LINGER_SECONDS = Number(process.env.PAIRGRID_CATALOG_LINGER || 60);
 
 try {

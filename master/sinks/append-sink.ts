@@ -13,7 +13,7 @@ const SEAL = { bytes: 1 << 30, seconds: 6 * 3600 };
 const UNCACHED_CELLS = 1e9;
 const MOST_QUEUED_BYTES = 64 << 20;
 /** The time in which the next group gathers. It grows with the run's age, unless there is enough to keep a disk busy. */
-const GROUP = { leastMs: 100, mostMs: 1000, ampleBytes: 8 << 20 };
+const GROUP = { leastMs: 100, mostMs: 5000, ampleBytes: 8 << 20 };
 
 /** Appends tiles as they come. Writing goes on while the group before is being synced and indexed. */
 export class AppendSink implements Sink {

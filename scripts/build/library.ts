@@ -2,7 +2,7 @@ import { mkdir, readdir, rm } from "node:fs/promises";
 import { build, type Metafile } from "esbuild";
 import { packagePath } from "../../common/paths.js";
 import manifest from "../../package.json" with { type: "json" };
-import { englishZod, pgOnNode } from "./packages.js";
+import { encodingsOnly, englishZod, pgOnNode } from "./packages.js";
 import { findSources, flatEntries } from "./sources.js";
 
 const FOLDERS = [
@@ -24,6 +24,7 @@ const BUNDLED = [
   "execa",
   "pg",
   "commander",
+  "jschardet",
   "csv-parse",
   "csv-stringify",
   "smol-toml",
@@ -56,7 +57,7 @@ export async function buildLibrary(): Promise<Metafile> {
     },
     // write-file-atomic names its temporary files after it.
     define: { __filename: "import.meta.url" },
-    plugins: [englishZod, pgOnNode],
+    plugins: [encodingsOnly, englishZod, pgOnNode],
     metafile: true,
     platform: "node",
     format: "esm",

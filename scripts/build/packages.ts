@@ -22,6 +22,16 @@ export const pgOnNode: Plugin = {
   },
 };
 
+/** jschardet guesses a text's language once it has settled the encoding, and unpacks 23 MB of models to do so. */
+export const encodingsOnly: Plugin = {
+  name: "encodings-only",
+  setup(bundler) {
+    bundler.onLoad({ filter: /jschardet\/build\/pipeline\/language\.js$/ }, () => ({
+      contents: "export const fillLanguages = (_, results) => results;",
+    }));
+  },
+};
+
 /** The licences of the packages whose code is in these bundles. */
 export function licences(metafiles: Metafile[]): string {
   const inputs = metafiles.flatMap(({ inputs }) => Object.keys(inputs));

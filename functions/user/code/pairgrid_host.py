@@ -15,7 +15,7 @@ import traceback
 
 HALT, NEXT, BOARD_HEADER = 0, 1, 8
 MAX_TEXT = 8192
-MAX_STRETCH, STRETCH_SECONDS = 2048, 0.05
+MAX_STRETCH, STRETCH_SECONDS = 2048, 0.1
 NAN = float("nan")
 UNPREPARED = object()
 TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

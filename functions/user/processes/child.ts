@@ -33,7 +33,7 @@ export interface Exit {
 /** A call that writes more than this to the log is taken to print without end. */
 export const MAX_PRINTED = 256 * 1024 * 1024;
 const TAIL = 4096;
-const POLL_MS = 200;
+const POLL_MS = 500;
 /** How long its pipes may stay open after it has ended, held by a descendant that got away. */
 const DRAIN_MS = 1000;
 const FINISH_MS = 1000;
