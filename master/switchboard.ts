@@ -1,9 +1,9 @@
-import { rm } from "node:fs/promises";
 import { curveKeyPair } from "zeromq";
 import type { Segment } from "../protocol/block.js";
 import { decode, encode, Outbox } from "../protocol/channel.js";
 import { type ToMaster, type ToWorker, toMaster } from "../protocol/messages.js";
-import { isParcel, makeParcelFolder, unwrap } from "../protocol/parcels.js";
+import { makeParcelFolder, removeParcelFolder } from "../protocol/parcel-folder.js";
+import { isParcel, unwrap } from "../protocol/parcels.js";
 import { answerRead } from "../protocol/serve-block.js";
 import { type KeyPair, type Listener, type ListenOptions, listen } from "../protocol/sockets.js";
 
@@ -68,6 +68,6 @@ export class Switchboard {
   async close(): Promise<void> {
     await this.#outbox.flushed();
     this.listener.close();
-    if (this.parcels) await rm(this.parcels, { recursive: true, force: true, maxRetries: 3 });
+    if (this.parcels) await removeParcelFolder(this.parcels);
   }
 }

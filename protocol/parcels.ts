@@ -1,6 +1,5 @@
-import { closeSync, existsSync, openSync, readdirSync, renameSync, rmSync, writevSync } from "node:fs";
-import { mkdtemp, open, rename } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { closeSync, openSync, readdirSync, renameSync, rmSync, writevSync } from "node:fs";
+import { open, rename } from "node:fs/promises";
 import { join } from "node:path";
 import * as z from "zod";
 import { newId } from "../common/ids.js";
@@ -23,10 +22,6 @@ const label = z.object({
 
 const spare = new Map<number, ArrayBufferLike[]>(POOLED_BYTES.map((bytes) => [bytes, []]));
 const lent = new WeakSet<ArrayBufferLike>();
-
-export function makeParcelFolder(): Promise<string> {
-  return mkdtemp(join(existsSync("/dev/shm") ? "/dev/shm" : tmpdir(), "pairgrid-"));
-}
 
 /** What to send for these frames: an empty frame and a parcel's label or, if that cannot help, the frames themselves. */
 export function wrap(folder: string, frames: Uint8Array[]): Uint8Array[] {

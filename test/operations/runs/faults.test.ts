@@ -42,6 +42,20 @@ test("after kill -9 of a worker and then of the master, the same command finishe
   expect(await run.isRight()).toBe(true);
 });
 
+test("the shared memory of a master that was killed together with its workers is freed by the next run", async () => {
+  const run = gatedRun(box, "together", ["--workers", "2"]);
+  const master = run.start();
+  const { workers } = await run.underWay((now) => now.workers.length === 2);
+  const folders = () => readdirSync("/dev/shm").filter((name) => name.includes(`-${master.pid}-`));
+  expect(folders()).toHaveLength(1);
+  for (const signal of ["SIGSTOP", "SIGKILL"]) for (const { pid } of [master, ...workers]) process.kill(pid, signal);
+  await master;
+  run.open();
+  await box.json(run.args);
+  expect(folders()).toEqual([]);
+  expect(await run.isRight()).toBe(true);
+});
+
 test("Ctrl-C stops cleanly; resume refuses a changed input or environment, and finds moved inputs by hash", async () => {
   const run = gatedRun(box, "stopped", ["--out", "stopped.npy"]);
   const master = run.start();
