@@ -35,7 +35,8 @@ async function runWith(prefix, name) {
 }
 
 test("installed from a git URL, it runs on the native path", async () => {
-  await shell("npm", ["install", "--global", "--prefix", box.path("git"), "--install-links", "--allow-git=root", url]);
+  const [, words] = /^npm (install .*) git\+URL/m.exec(readFileSync(packagePath("README.md"), "utf8"));
+  await shell("npm", [...words.split(" "), "--prefix", box.path("git"), url]);
   expect((await runWith("git", "from-git")).kernel).not.toBe("typescript");
 });
 

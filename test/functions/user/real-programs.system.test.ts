@@ -3,20 +3,11 @@ import { execa } from "execa";
 import { afterAll, expect, test } from "vitest";
 import { dataPath, describeWithData } from "../../support/data.js";
 import { createSandbox } from "../../support/sandbox.js";
+import { helix } from "../../support/structures.js";
 import { readMatrix } from "./matrices.js";
 
 const sandbox = createSandbox();
 afterAll(() => sandbox.remove());
-
-/** The alpha carbons of a helix that bends by this much. */
-function helix(residues, bend) {
-  const column = (value) => value.toFixed(3).padStart(8);
-  const atoms = Array.from({ length: residues }, (_, at) => {
-    const place = [2.3 * Math.cos(1.745 * at) + bend * at ** 2, 2.3 * Math.sin(1.745 * at), 1.5 * at];
-    return `ATOM  ${String(at + 1).padStart(5)}  CA  ALA A${String(at + 1).padStart(4)}    ${place.map(column).join("")}\n`;
-  });
-  return `${atoms.join("")}TER\n`;
-}
 
 test("TM-align fills both directions from one report", async () => {
   const paths = [40, 55, 70].map((residues, at) => sandbox.write(`structures/${at}.pdb`, helix(residues, at / 300)));

@@ -1,0 +1,53 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { createProgram } from "../../cli/program.js";
+import { packagePath } from "../../common/paths.js";
+import { examplesOf, PAGES, textOf } from "./manual.js";
+import { SCENES } from "./scenes.js";
+
+/** What follows `pairgrid` in a page's code, up to another program's command line. */
+function callsIn(page) {
+  const text = textOf(page).replace(/\\?\n {4,}(?=\[?--)/g, " ");
+  const blocks = [...text.matchAll(/^```sh\n(.*?)^```$|^ {4}(.*?)$|`([^`\n]+)`/gms)].map((match) =>
+    match.slice(1).join(""),
+  );
+  return blocks.flatMap((code) =>
+    [...code.matchAll(/(?:^|\$\(|-- )pairgrid +(.*?)(?= -- | #|$)/gm)].map(([, call]) =>
+      call.replace(/'.*?'|".*?"/g, "TEXT"),
+    ),
+  );
+}
+
+function unknownWords(call) {
+  const words = call.split(/[\s[\]|)]+/);
+  let command = createProgram();
+  while (command.commands.length > 0 && /^[a-z]/.test(words[0] ?? "")) {
+    const name = words.shift();
+    command = command.commands.find((each) => each.name() === name);
+    if (!command) return [name];
+  }
+  const flags = ["--help", ...command.options.map(({ long }) => long)];
+  return words.filter((word) => word.startsWith("--") && !flags.includes(word));
+}
+
+test("every command and flag that the manual names exists", () => {
+  expect(["telemetry pull", "status [NAME] [--all]"].flatMap(unknownWords)).toEqual(["pull", "--all"]);
+  const calls = PAGES.flatMap(callsIn);
+  expect(calls.length).toBeGreaterThan(100);
+  expect(calls.filter((call) => unknownWords(call).length > 0)).toEqual([]);
+});
+
+test("every example is on a page that is run, and only synopses are indented", () => {
+  expect(PAGES.filter((page) => examplesOf(page).length > 0).sort()).toEqual(Object.keys(SCENES).sort());
+  const indented = PAGES.flatMap((page) => textOf(page).match(/^ {4}pairgrid .*/gm) ?? []);
+  expect(indented.filter((line) => !/\[[-A-Z]/.test(line))).toEqual([]);
+});
+
+test("every link between the manual's pages leads somewhere", () => {
+  const targets = PAGES.flatMap((page) =>
+    [...textOf(page).matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, link]) => join(dirname(page), link)),
+  );
+  expect(targets.length).toBeGreaterThan(20);
+  expect(targets.filter((target) => !existsSync(packagePath(target)))).toEqual([]);
+});

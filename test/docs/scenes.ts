@@ -1,0 +1,295 @@
+// For each page with examples: the testbeds that it needs, the files that it supposes, and what must come of it.
+// `before` may return the page's hosts, ports and absolute paths with what stands in for each.
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { parse, stringify } from "smol-toml";
+import { expect, onTestFinished } from "vitest";
+import { packagePath } from "../../common/paths.js";
+import { dataPath, expectedOf } from "../support/data.js";
+import { helix } from "../support/structures.js";
+import { textOf } from "./manual.js";
+
+const sequence = (count) => Array.from({ length: count }, (_, index) => index + 1);
+const lines = (text) => text.trim().split("\n");
+const valueOf = async (desk, ...cell) => Number((await desk.pairgrid(["cell", ...cell])).stdout);
+const onlyRun = async (desk) => (await desk.json(["status"]))[0].name;
+const sexOf = (subject) => (subject % 2 === 0 ? "f" : "m");
+
+const putDigits = (desk) => desk.copy(packagePath("examples", "digits", "digits.csv"), "digits.csv");
+/** SciPy's distance between the first two digits. */
+const DIGITS_CELL = 59.556696;
+
+/** Copies these subjects' faces to `faces/`, and returns the table that lists them. */
+function putFaces(desk, subjects) {
+  for (const subject of subjects) desk.copy(dataPath("orl-faces", `s${subject}`), `faces/s${subject}`);
+  const row = (subject, shot) =>
+    [`s${subject}/${shot}.pgm`, `s${subject}`, shot, shot <= 5 ? "front" : "side", sexOf(subject)].join(",");
+  const rows = subjects.flatMap((subject) => sequence(10).map((shot) => row(subject, shot)));
+  return ["file,subject,shot,pose,sex", ...rows, ""].join("\n");
+}
+
+async function expectFaceDistance(desk, matrix) {
+  const [{ a, b, value }] = expectedOf("orl-faces").euclidean.cells;
+  expect(await valueOf(desk, matrix, a, b)).toBeCloseTo(value, 2);
+}
+
+async function importFaces(desk) {
+  desk.write("faces/table.csv", putFaces(desk, [1, 2]));
+  await desk.json(["import", "faces", "faces/table.csv"]);
+}
+
+function putGenomes(desk) {
+  for (const name of ["AB560489.1.fa", "KF356249.1.fa", "KU501215.fa"])
+    desk.copy(dataPath("genomes", "fasta", name), `genomes/${name}`);
+}
+
+const SIZE_GAP = "import os\ndef compare(a, b):\n    return os.path.getsize(a) - os.path.getsize(b)\n";
+
+/** The page's pool is the testbed's Slurm. */
+function putCampus(desk) {
+  const { pools } = parse(readFileSync(process.env.PAIRGRID_CONFIG, "utf8"));
+  desk.write("pairgrid.toml", stringify({ pools: { campus: pools["slurm"] } }));
+  desk.write("match.py", SIZE_GAP);
+}
+
+export const SCENES = {
+  "README.md": {
+    testbeds: ["slurm"],
+    before(desk) {
+      putFaces(desk, [1, 2]);
+      putGenomes(desk);
+      putCampus(desk);
+      desk.copy(dataPath("molecules", "nci-maccs166.fps"), "library.fps");
+    },
+    async after(desk) {
+      expect(lines(desk.read("faces.npy.rows.txt"))).toHaveLength(20);
+      expect(lines(desk.read("similar.tsv"))).toHaveLength(
+        1 + expectedOf("molecules")["nci-maccs166.fps"].pairs_ge_0_7,
+      );
+      expect(await desk.ended("genomes")).toMatchObject({ state: "complete", pool: "campus", cells: { value: 9 } });
+    },
+  },
+
+  "docs/tutorial.md": {
+    before: putDigits,
+    after(desk, printed) {
+      expect(printed).toContain("59.55669");
+      expect(readdirSync(desk.folder)).toEqual(
+        expect.arrayContaining(["digits.npy", "neighbours.tsv", "close.tsv", "report"]),
+      );
+    },
+  },
+
+  "docs/inputs.md": {
+    before: putDigits,
+    async after(desk) {
+      const [, a, b] = lines(desk.read("digits.csv")).map((line) => line.split(",").slice(2).map(Number));
+      const gaps = a.map((value, place) => value - b[place]).filter((_, place) => place <= 31 || place === 40);
+      expect(await valueOf(desk, await onlyRun(desk), "d0000", "d0001")).toBeCloseTo(Math.hypot(...gaps), 4);
+    },
+  },
+
+  "docs/exports.md": {
+    before: putDigits,
+    async after(desk) {
+      expect(lines(desk.read("nearest.tsv"))).toHaveLength(1 + 10 * 1797);
+      desk.write("load.py", `${desk.block("python")}print(matrix[0, 1], len(rows), len(pairs))`);
+      const printed = await desk.shell(`
+        for ending in npy zarr parquet; do pairgrid export digits --out m.$ending >&2; done
+        pairgrid export digits --format condensed --out condensed.npy >&2
+        "\${PAIRGRID_TEST_PYTHON:-python3}" load.py`);
+      expect(printed.split(" ").map(Number)).toEqual([expect.closeTo(DIGITS_CELL, 4), 1797, 1797 ** 2]);
+    },
+  },
+
+  "docs/own-function.md": {
+    before(desk) {
+      desk.write("words.py", desk.block("python"));
+      desk.write("texts/a.txt", "one two three four");
+      desk.write("texts/b.txt", "one two five ten");
+      for (const residues of [40, 55]) desk.write(`structures/${residues}.pdb`, helix(residues, residues / 9000));
+      putGenomes(desk);
+    },
+    async after(desk) {
+      expect(lines(desk.read("words.csv"))).toEqual(["id,a.txt,b.txt", "a.txt,0,4", "b.txt,4,0"]);
+      const runs = await desk.json(["status"]);
+      expect(runs.map(({ cells }) => cells.failed)).toEqual([0, 0, 0]);
+      expect(runs.filter(({ cells }) => cells.value === 0)).toEqual([]);
+      desk.write("match.ts", desk.block("ts"));
+      desk.write("points.csv", "id,x,y\np,1,0\nq,4,0\n");
+      await desk.json(["run", "points.csv", "--using", "./match.ts", "--param", "scale=2", "--name", "module"]);
+      expect(await valueOf(desk, "module", "p", "q")).toBe(6);
+      desk.write("stream.sh", desk.block("sh", -1), 0o755);
+      desk.write("bytes/a.bin", "abcd");
+      desk.write("bytes/b.bin", "axyd");
+      await desk.json(["run", "bytes", "--using", "stream:./stream.sh", "--name", "stream"]);
+      expect(await valueOf(desk, "stream", "a.bin", "b.bin")).toBe(2);
+    },
+  },
+
+  "docs/from-cctools.md": {
+    before(desk) {
+      desk.write("a", "1");
+      desk.write("b", "4");
+      desk.write("set.list", "a\nb\n");
+      desk.write("compare.exe", '#!/bin/sh\necho $(($(cat "$1") - $(cat "$2")))\n', 0o755);
+    },
+    after: (desk) =>
+      expect(lines(desk.read("result.tsv")).slice(1)).toEqual(["a\ta\t0", "a\tb\t-3", "b\ta\t3", "b\tb\t0"]),
+  },
+
+  "docs/clusters.md": {
+    testbeds: ["slurm"],
+    before(desk) {
+      putFaces(desk, [1, 2]);
+      putCampus(desk);
+    },
+    async after(desk) {
+      for (const name of ["faces", "matches"])
+        expect(await desk.ended(name)).toMatchObject({ state: "complete", pool: "campus", cells: { value: 400 } });
+      await expectFaceDistance(desk, "faces");
+    },
+  },
+
+  "docs/admin.md": {
+    testbeds: ["slurm"],
+    before: putCampus,
+    after: (_, printed) => expect(printed).toMatch(/sbatch .*All is well.*sbatch .*All is well/s),
+  },
+
+  "docs/repository.md": {
+    testbeds: ["postgres"],
+    env: () => ({ PAIRGRID_DATABASE_URL: process.env.PAIRGRID_DATABASE_URL }),
+    async before(desk) {
+      const withoutSex = (table) => table.replace(/,\w+$/gm, "");
+      desk.write("faces/faces.csv", withoutSex(putFaces(desk, [1, 2])));
+      desk.write("faces/more-faces.csv", withoutSex(putFaces(desk, [3])));
+      desk.write("subjects.csv", "subject,sex,born\ns1,m,1985-02-03\ns2,f,1993-04-05\n");
+      await desk.shell(`mv faces/* . && rmdir faces && psql -c "CREATE ROLE mia LOGIN; CREATE ROLE cora LOGIN"`);
+    },
+    async after(desk, printed) {
+      expect((await desk.json(["status", "by-texture"])).cells.value).toBe(100);
+      expect(readdirSync(desk.path("folder", "s2"))).toEqual(["01.pgm", "02.pgm", "03.pgm"]);
+      expect(lines(desk.read("women.csv"))).toHaveLength(11);
+      expect(printed).toMatch(/cora\s+curator/);
+    },
+  },
+
+  "docs/storage.md": {
+    testbeds: ["ssh"],
+    async before(desk) {
+      desk.write("pairgrid.toml", desk.block("toml"));
+      await importFaces(desk);
+      for (const ending of ["eeg", "vhdr", "vmrk"]) desk.write(`drop/first.${ending}`, ending);
+      await desk.shell("touch -d '1 minute ago' drop/*");
+      return {
+        "/mnt/disk1": desk.path("disk1"),
+        "me@annex.example.edu/data": `annex${desk.path("annex")}`,
+        // It watches until Ctrl-C.
+        "pairgrid ingest /data/drop": `interrupted() {
+          "$@" & while test -e drop/first.eeg && kill -0 $!; do sleep 1; done
+          kill -TERM $!; wait $! || test $? = 130
+        }
+        interrupted pairgrid ingest drop`,
+      };
+    },
+    async after(desk) {
+      const replicas = (node) => desk.shell(`find ${node} -path '*/objects/*' -type f | wc -l`);
+      expect(await Promise.all(["annex", "disk1"].map(replicas))).toEqual(["23", "0"]);
+      expect(readdirSync(desk.path("drop"))).toEqual([]);
+    },
+  },
+
+  "docs/catalog.md": {
+    testbeds: ["postgres"],
+    async before(desk) {
+      await importFaces(desk);
+      return { "postgres://me@db.example.edu/lab": process.env.PAIRGRID_DATABASE_URL };
+    },
+    after: async (desk) => expect(await desk.shell("psql -Atc 'SELECT name FROM collections'")).toBe("faces"),
+  },
+
+  "docs/quality.md": {
+    async before(desk) {
+      desk.write("faces/table.csv", putFaces(desk, sequence(40)));
+      for (const using of ["euclidean", "manhattan", "correlation"])
+        await desk.json(["run", "faces/table.csv", "--using", using, "--name", using]);
+      const scores = {
+        "true.txt": "pyeer/non_hist/exp1_true.txt",
+        "false.txt": "pyeer/non_hist/exp1_false.txt",
+        "dev.txt": "bob/dev-1.txt",
+        "scores.txt": "pyeer/cmc/exp1_scores.txt",
+        "true-pairs.txt": "pyeer/cmc/exp1_tp.txt",
+      };
+      for (const [name, source] of Object.entries(scores)) desk.copy(dataPath("scores", source), name);
+    },
+    async after(desk) {
+      expect(JSON.parse(desk.read("figures/quality.json"))[0].auc).toBeCloseTo(
+        expectedOf("orl-faces").euclidean.auc,
+        6,
+      );
+      expect((await desk.json(["status", "fused"])).cells.value).toBe(400 ** 2);
+    },
+  },
+
+  "docs/provenance.md": {
+    async before(desk) {
+      putFaces(desk, [1, 2]);
+      desk.write("raw/a.txt", "abcd");
+      desk.write("crop.py", "import shutil, sys\nshutil.copytree(*sys.argv[1:])\n");
+      await desk.shell(`
+        mv faces photos
+        pairgrid run photos --using euclidean --name faces
+        pairgrid quality faces --label folder --out figures
+        sed s/FMR/FAR/ figures/det.svg > figure-2.svg`);
+      return { "~/faces": "photos" };
+    },
+    async after(desk, printed) {
+      expect(printed).toContain("identical");
+      await expectFaceDistance(desk, "faces.again");
+      expect(await desk.shell("pairgrid lineage crops")).toContain("crop.py");
+      for (const file of ["figure-2.svg", "faces.csv"])
+        expect(await desk.shell(`pairgrid lineage ${file}`)).toContain("photos");
+    },
+  },
+
+  "docs/telemetry.md": {
+    async before(desk) {
+      desk.write("pairgrid.toml", desk.block("toml"));
+      putFaces(desk, [1]);
+      await desk.json(["run", "faces", "--using", "euclidean", "--name", "faces"]);
+    },
+    async after(desk) {
+      expect(desk.read("faces.csv")).toContain("progress");
+      const metrics = textOf("docs/telemetry.md").match(/(?<=^ {4})pairgrid_.*/gm);
+      expect(lines(await desk.shell("pairgrid telemetry metrics"))).toEqual(expect.arrayContaining(metrics));
+      desk.write("update.json", desk.block("jsonl"));
+      desk.write("publish.mjs", desk.block("js", -1));
+      expect(await desk.shell("pairgrid telemetry push --file update.json; node publish.mjs")).toContain(
+        "site/scanner",
+      );
+      expect(await desk.shell("pairgrid telemetry query site/queue pending")).toContain("412");
+    },
+  },
+
+  "docs/portal.md": {
+    after: async (desk, printed) => {
+      expect(printed).toMatch(/mia\s+validator/);
+      expect(await desk.json(["token", "list"])).toEqual([]);
+    },
+  },
+
+  "docs/api.md": {
+    async before(desk) {
+      await importFaces(desk);
+      const portal = desk.pairgrid(["serve", "--port", "0"]);
+      onTestFinished(async () => {
+        portal.kill();
+        await portal;
+      });
+      const [url] = await once(portal.stdout, "data");
+      return { "127.0.0.1:7247": new URL(String(url)).host };
+    },
+    after: (_, printed) => expect(printed).toMatch(/^\[\]\{.*"total":10/s),
+  },
+};
