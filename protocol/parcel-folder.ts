@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { codeOf } from "../common/errors.js";
+import { hasEnded } from "../common/processes.js";
 
 const PLACE = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
 /** Containers can share memory, but a process id means something only in its own namespace. */
@@ -24,12 +24,4 @@ async function removeAbandoned(): Promise<void> {
     (name) => name.startsWith(PREFIX) && hasEnded(Number.parseInt(name.slice(PREFIX.length), 10)),
   );
   await Promise.allSettled(names.map((name) => rm(join(PLACE, name), { recursive: true, force: true })));
-}
-
-function hasEnded(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "ESRCH";
-  }
 }

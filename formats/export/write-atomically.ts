@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { nanoid } from "nanoid";
 import { codeOf, messageOf, PairgridError } from "../../common/errors.js";
+import { hasEnded } from "../../common/processes.js";
 
 type Piece = string | Uint8Array;
 
@@ -117,11 +118,6 @@ async function removeOrphanedDrafts(folder: string): Promise<void> {
   sweptFolders.add(folder);
   for (const name of await readdir(folder).catch(() => [])) {
     const owner = DRAFT.exec(name)?.[1];
-    if (owner === undefined) continue;
-    try {
-      process.kill(Number(owner), 0);
-    } catch (error) {
-      if (codeOf(error) === "ESRCH") await remove(join(folder, name)).catch(() => {});
-    }
+    if (owner !== undefined && hasEnded(Number(owner))) await remove(join(folder, name)).catch(() => {});
   }
 }

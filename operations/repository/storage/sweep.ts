@@ -11,20 +11,14 @@ import {
   readWrites,
   type Write,
 } from "../../../catalog/storage/writes.js";
-import { codeOf } from "../../../common/errors.js";
+import { hasEnded } from "../../../common/processes.js";
 import { parseReplicaFile, replicaFile } from "../../../store/objects/layout.js";
 import { cachedPath } from "./cache.js";
 import type { Storage } from "./storage.js";
 
 /** A wrong guess costs the holder its work and nothing more: what has been given up can never be committed. */
 export function isAbandoned({ host, pid, expired }: Holder): boolean {
-  if (expired || host !== hostname()) return expired;
-  try {
-    process.kill(pid, 0);
-    return false;
-  } catch (error) {
-    return codeOf(error) === "ESRCH";
-  }
+  return expired || (host === hostname() && hasEnded(pid));
 }
 
 export async function abandonedWrites(storage: Storage): Promise<Write[]> {
