@@ -10,19 +10,21 @@ import type { HeldContent } from "./content.js";
 import { replicaFile, writeFolder } from "./layout.js";
 import { type Expected, NodeStore, type Verdict } from "./node-store.js";
 
-/** A node reached over SSH. It needs a shell, GNU coreutils, findutils and tar, and nothing of pairgrid. */
+/** A node reached over SSH. It needs a shell, GNU coreutils, findutils, grep and tar, and nothing of pairgrid. */
 export class SshStore extends NodeStore {
   async verify(files: Expected[], signal: AbortSignal): Promise<Verdict[]> {
-    // sha256sum writes each line whole, so those of parallel processes do not mix. 123 means that some file failed.
+    // sha256sum writes a complaint in pieces. grep passes on whole lines, so those of parallel processes do not mix.
     const script = `cores=$(nproc); xargs -r -P "$cores" -n "$(($1 / cores + 1))" sh -c '
-      for file; do [ -e "$file" ] || echo "missing  $file"; done; exec sha256sum -- "$@"' sh 2>&1 || [ $? = 123 ]`;
+      for file; do [ -e "$file" ] || echo "missing  $file"; done
+      sha256sum -- "$@" 2>&1 | grep --line-buffered ""' sh`;
     const input = files.map(({ file }) => `${file}\n`).join("");
     const output = await this.shell(script, [String(files.length)], { input, signal });
     const found = new Map([...output.matchAll(/^(\w+) {2}(\S+)$/gm)].map(([, answer, file]) => [file, answer]));
     return files.map(({ file, sha256 }) => {
       const answer = found.get(file);
       if (answer !== undefined) return answer === sha256 ? "ok" : answer === "missing" ? "missing" : "damaged";
-      const complaint = output.split("\n").find((line) => line.includes(`${file}:`)) ?? output.split("\n")[0];
+      const complaint = output.split("\n").find((line) => line.includes(`${file}:`));
+      if (complaint === undefined) throw failure(`no checksum came for ${file}: ${output.trim().split("\n").at(-1)}`);
       if (/No such file/.test(complaint)) return "missing";
       if (/Input\/output error|Is a directory/.test(complaint)) return "damaged";
       throw failure(complaint);
