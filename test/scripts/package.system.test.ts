@@ -12,6 +12,7 @@ const env = {
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache))/.test(name))),
   ...box.env,
   npm_config_prefer_offline: "true",
+  NODE_EXTRA_CA_CERTS: process.env.PAIRGRID_TEST_NPM_CA_CERTS,
 };
 const shell = (program, args, more = {}) =>
   execa(program, args, { cwd: box.folder, extendEnv: false, ...more, env: { ...env, ...more.env } });

@@ -1,0 +1,3 @@
+import { OTHERS, testWithPytest } from "./pytest.js";
+
+testWithPytest(OTHERS);
