@@ -125,11 +125,19 @@ export function keyValue(text: string, earlier: Record<string, string> = {}): Re
   return { ...earlier, [key]: value };
 }
 
+/** The first heading of a help that has groups of options. */
+export const COMMON_OPTIONS = "Common options:";
+
+/** Ends the groups of a help. `--help` and the options that follow get the last heading. */
+export function withOtherOptions(command: Command): Command {
+  return command.optionsGroup("Other options:").helpOption(true);
+}
+
 /** The flags of `TableOptions`. */
 export function withTable(command: Command): Command {
   return command
     .option("--header", "the table's first row is its header")
     .option("--no-header", "the table's first row is data")
-    .option("--encoding <name>", "of a text file, such as cp1250; by default it is told from the content")
+    .option("--encoding <name>", "the text's encoding, such as cp1250 (default: detected)")
     .option("--sheet <name>", "the sheet of an Excel workbook");
 }

@@ -55,9 +55,11 @@ export function createProgram(): Command {
     .description("Compare every item of A with every item of B, on this machine or a cluster.")
     .version(VERSION)
     .addHelpText("after", `\nThe manual is in ${packagePath("docs")}; start with tutorial.md.`)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .enablePositionalOptions()
     .exitOverride();
   for (const [group, adders] of Object.entries(GROUPS)) for (const add of adders) add(program.commandsGroup(group));
+  program.helpCommand(true);
   addChannelCommand(program, createProgram);
   checkArguments(program);
   return program;

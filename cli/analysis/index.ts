@@ -10,37 +10,51 @@ import {
   summariseQuality,
   suspects,
 } from "../../index.js";
-import { answer, choice, positiveInteger, repeated } from "../command.js";
+import { answer, COMMON_OPTIONS, choice, positiveInteger, repeated, withOtherOptions } from "../command.js";
 import { describeHoles } from "../runs/describe-run.js";
 import { withValue } from "../runs/options.js";
 import { table } from "../table.js";
 import { number, numbers, scoreOption, withLabelOptions } from "./options.js";
 
+function withQuality(command: Command): Command {
+  command
+    .optionsGroup(COMMON_OPTIONS)
+    .option("--out <folder>", "write the figures, their plots and an HTML report")
+    .option("--by <columns>", "also measure each group, such as sex or sex,age")
+    .option("--where <sql>", 'measure only the items that meet this condition, such as "age >= 18"')
+    .option("--exclude-same <columns>", "leave out the genuine pairs that agree in these, such as camera");
+  withValue(command).optionsGroup("Labels and scores:");
+  withLabelOptions(command)
+    .optionsGroup("Trial lists:")
+    .option("--trials <file>", "measure only these pairs: two ids and a truth on each line, or LFW's pairs.txt")
+    .option("--folds <count>", "cut the trials into this many folds, for the cross-validated accuracy", number)
+    .option("--fold-column <column>", "the trials' column of folds (default: fold, if there is one)")
+    .optionsGroup("The figures:")
+    .option("--fmr <rates>", "false match rates at which to give the FNMR (default: 0.01,0.001)", numbers)
+    .option("--p-target <prior>", "for minDCF: the prior of a genuine pair (default: 0.01)", number)
+    .option("--c-miss <cost>", "for minDCF: the cost of a false non-match (default: 1)", number)
+    .option("--c-fa <cost>", "for minDCF: the cost of a false match (default: 1)", number)
+    .option("--threshold <score>", "also count the errors at this score", number)
+    .option("--resamples <count>", "resamples for the intervals, 0 for none (default: 200)", number)
+    .option("--seed <number>", "the seed of the resampling (default: 1)", number)
+    .option("--heat-map-size <pixels>", "the most pixels each way (default: 512)", positiveInteger)
+    .optionsGroup("Score files, in place of a matrix:")
+    .option("--genuine <file>", "a file of genuine scores", repeated)
+    .option("--impostor <file>", "a file of impostor scores", repeated)
+    .option("--scores <file>", "a file with scores of both kinds", repeated)
+    .option("--mates <file>", "the true pairs of --scores, or its trials", repeated)
+    .option("--score-column <column>", "the score files' column of scores: a heading, a number from 1, or all")
+    .option("--truth-column <column>", "the column that says which pairs are genuine; or two that are equal, as 1=2");
+  return withOtherOptions(command);
+}
+
 export function addAnalysisCommands(program: Command): void {
   answer<QualityOptions>(
-    withValue(withLabelOptions(program.command("quality [matrices...]")))
-      .description("measure how well scores tell same from different: ROC, EER, minDCF, ranks, mAP")
-      .option("--trials <file>", "measure only these pairs: two ids and a truth on each line, or LFW's pairs.txt")
-      .option("--folds <count>", "cut the trials into this many folds, for the cross-validated accuracy", number)
-      .option("--fold-column <column>", "the trials' column of folds (default: fold, if there is one)")
-      .option("--where <sql>", 'measure only the items that meet this condition, such as "age >= 18"')
-      .option("--exclude-same <columns>", "leave out the genuine pairs that agree in these, such as camera")
-      .option("--by <columns>", "also measure each group, at one common threshold; sex,age crosses two")
-      .option("--out <folder>", "write the figures, their data and an HTML report")
-      .option("--fmr <rates>", "false match rates at which to give the FNMR (default: 0.01,0.001)", numbers)
-      .option("--p-target <prior>", "for minDCF: the prior of a genuine pair (default: 0.01)", number)
-      .option("--c-miss <cost>", "for minDCF: the cost of a false non-match (default: 1)", number)
-      .option("--c-fa <cost>", "for minDCF: the cost of a false match (default: 1)", number)
-      .option("--threshold <score>", "also count the errors at this score", number)
-      .option("--resamples <count>", "resamples for the intervals, 0 for none (default: 200)", number)
-      .option("--seed <number>", "the seed of the resampling (default: 1)", number)
-      .option("--heat-map-size <pixels>", "the most pixels each way (default: 512)", positiveInteger)
-      .option("--genuine <file>", "a file of genuine scores", repeated)
-      .option("--impostor <file>", "a file of impostor scores", repeated)
-      .option("--scores <file>", "a file with scores of both kinds", repeated)
-      .option("--mates <file>", "the true pairs of --scores, or its trials", repeated)
-      .option("--score-column <column>", "the score files' column of scores: a heading, a number from 1, or all")
-      .option("--truth-column <column>", "the column that says which pairs are genuine; or two that are equal, as 1=2"),
+    withQuality(
+      program
+        .command("quality [matrices...]")
+        .description("measure how well scores tell same from different: ROC, EER, minDCF, ranks, mAP"),
+    ),
     async ({ workspace, note }, options, matrices) => {
       const results = await quality(workspace, { ...options, matrices });
       const { tables, notes } = summariseQuality(results);
@@ -57,7 +71,9 @@ export function addAnalysisCommands(program: Command): void {
       .option("--weights <list>", "a weight for each matrix, such as 2,1 (default: equal)", numbers)
       .addOption(scoreOption("a list with a direction for each matrix; or one, for those in doubt"))
       .option("--by-row", "the matrices have the same items in the same order, whatever their names")
-      .addOption(choice("--normalise <method>", "(default: z-score)", ["z-score", "min-max", "none"])),
+      .addOption(
+        choice("--normalise <method>", "how to scale each matrix (default: z-score)", ["z-score", "min-max", "none"]),
+      ),
     async (context, options, matrices) => {
       const fused = await fuse(context.workspace, { ...options, matrices, signal: context.interruption() });
       for (const note of fused.notes) context.note(note);

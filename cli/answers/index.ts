@@ -23,8 +23,8 @@ export function addAnswerCommands(program: Command): void {
       .description("list the items closest to one")
       .option("--top-k <K>", "the K closest (default: 10, or all that a filter kept)", positiveInteger)
       .option("--threshold <T>", "those at least this close", finiteNumber)
-      .option("--column", "the id is a column's, though a row has it too")
-      .addOption(choice("--score <kind>", "which way the scores run, whatever the run said", SCORES)),
+      .option("--column", "look for the id among the columns only")
+      .addOption(choice("--score <kind>", "read the scores as this kind, whatever the run said", SCORES)),
     async ({ workspace, note }, options, [matrix, id]) => {
       const found = await neighbours(workspace, { ...options, matrix, id, onNote: note });
       const rows = found.map((each) => [each.id, each.value]);
@@ -36,9 +36,9 @@ export function addAnswerCommands(program: Command): void {
     .command("cluster <matrix>")
     .description("put the items in clusters, each with a representative")
     .requiredOption("--threshold <T>", "items at least this close are neighbours", finiteNumber)
-    .addOption(choice("--method <method>", "(default: components)", CLUSTER_METHODS))
-    .option("--min-size <N>", "DBSCAN's min_samples (default: 5); else smaller clusters are noise", positiveInteger)
-    .option("--prefer <column>", "the item with the highest number here represents; or COLUMN:lowest")
+    .addOption(choice("--method <method>", "how to form the clusters (default: components)", CLUSTER_METHODS))
+    .option("--min-size <N>", "smaller clusters are noise; for dbscan, its min_samples (default: 5)", positiveInteger)
+    .option("--prefer <column>", "choose representatives by the highest number in this column, or COLUMN:lowest")
     .option("--name <name>", "the name that the clusters are stored under")
     .option("--out <file>", "write a table of id, cluster and representative")
     .option("--representatives <set>", "keep the representatives as a set of this name, to run or export");

@@ -78,7 +78,7 @@ function describe(report: AuditReport): string {
 
 export function addAdoptCommand(program: Command): void {
   answer(
-    program.command("adopt").description("own the matrices and nodes of the workspace that this copy has replaced"),
+    program.command("adopt").description("make this copy of a project the owner of its original's store and nodes"),
     async ({ workspace, note }) => {
       const result = await adopt(workspace);
       for (const line of result.unreached) note(line);

@@ -23,7 +23,7 @@ export function addImportMatrixCommand(program: Command): void {
     .option("--row-names", "the first column holds ids")
     .option("--no-row-names", "the first column holds scores")
     .addOption(choice("--names <kind>", "of PHYLIP: ten characters, or up to a space", ["strict", "relaxed"]))
-    .option("--skip-checks", "take --score though the file contradicts it");
+    .option("--skip-checks", "accept --score although the file contradicts it");
   answer<ImportMatrixOptions>(withTable(command), async (context, options, [name, file]) => {
     const made = await importMatrix(context.workspace, { ...options, name, file, signal: context.interruption() });
     for (const note of made.notes) context.note(note);

@@ -1,7 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { DTYPES, SCORES } from "../../common/cells.js";
 import { EXPORT_FORMATS, type RunOptions, SYMMETRISINGS } from "../../index.js";
-import { choice, commaList, duration, keyValue, positiveInteger, repeated, withTable } from "../command.js";
+import {
+  COMMON_OPTIONS,
+  choice,
+  commaList,
+  duration,
+  keyValue,
+  positiveInteger,
+  repeated,
+  withOtherOptions,
+  withTable,
+} from "../command.js";
 
 /** Where commander's names differ from the library's. */
 export type Flags<Options> = Options & {
@@ -11,40 +21,53 @@ export type Flags<Options> = Options & {
   unpacked?: true;
 };
 
+/** The headings of the help that options from several functions share. */
+const FUNCTION_OPTIONS = "Your own function:";
+const RESULT_OPTIONS = "The result:";
+
 export function withComparison(command: Command): Command {
   command
-    .argument("<A>", "the rows: a folder, a list of paths, a table, an array, FASTA, FPS, or a dataset's name")
-    .argument("[B]", "the columns; by default A")
+    .argument("<A>", "the rows: a folder, table, array, FASTA, FPS or set")
+    .argument("[B]", "the columns (default: A)")
+    .optionsGroup(COMMON_OPTIONS)
     .requiredOption(
       "--using <function>",
-      'a built-in (see "pairgrid functions"), ./f.mjs, f.py:compare, module:function, exec:… or stream:…',
+      'a built-in (see "pairgrid functions") or your own: f.py:compare, module:function, ./f.mjs, exec:./prog',
     )
-    .option("--name <name>", "the matrix's name; by default one is made from the content")
+    .option("--name <name>", "store the matrix under this name");
+  withFilter(command)
+    .option("--param <key=value>", "set a parameter of the function (repeatable)", keyValue)
+    .option("--symmetric", "F(a, b) equals F(b, a), so compute only half")
+    .addOption(choice("--score <kind>", "what your function returns; by default a distance", SCORES))
+    .optionsGroup("Reading the inputs:")
     .option("--id <column>", "the table's column of ids")
-    .option("--label <column>", "a numeric column that is a label, not a feature")
-    .option("--columns <list>", "the table's feature columns, with commas between", commaList)
-    .option("--ids <file>", "the items' ids, in order; give it again for B", repeated)
-    .option("--text <column>", "compare the strings in this column; 1 for a file of lines")
-    .option("--transpose", "the items are the columns of the table or array")
-    .option("--series", "for your own function: NaN at the end of an item is padding")
-    .option("--packed", "an array's integers are packed bits")
-    .addOption(new Option("--unpacked", "an array's numbers are a bit each").conflicts("packed"))
-    .addOption(choice("--bit-order <order>", "of packed bits: big is the highest first", ["big", "little"]))
-    .option("--param <key=value>", "a parameter of the function (repeatable)", keyValue)
-    .option("--file <path>", "a file that the function needs (repeatable)", repeated)
-    .option("--pairs <file|matrix>", "only the pairs of ids in a table, or those that a filtered matrix kept")
-    .option("--within <column>", "only the pairs whose items agree in this column")
-    .option("--values <names>", "the numbers that one call gives, with commas between", commaList)
-    .option("--block", "your function takes two lists or arrays, and returns a matrix")
-    .option("--symmetric", "F(a, b) is F(b, a), so compute half; spot-checked")
-    .addOption(choice("--score <kind>", "whether your function's small or large values mean alike", SCORES))
-    .addOption(choice("--dtype <type>", "the precision of the cells; if given, also of the inputs", DTYPES))
-    .option("--extract <regex>", "picks the number out of a program's report")
-    .option("--python <path>", "the Python for your function")
-    .option("--wrap <command>", "a prefix for the function's command, such as 'conda run -n lab'")
+    .option("--ids <file>", "a file of the ids, in order; give it again for B", repeated)
+    .option("--columns <list>", "the columns to compare, such as p0..p31,p40", commaList)
+    .option("--label <column>", "a column of numbers that is not to be compared")
+    .option("--text <column>", "compare this column's strings; 1 for a file of lines")
+    .option("--transpose", "the items are the columns of the table or array");
+  withTable(command)
+    .option("--series", "NaN at the end of an item is only padding")
+    .option("--packed", "the array's integers hold packed bits")
+    .addOption(new Option("--unpacked", "the array has one bit in each number").conflicts("packed"))
+    .addOption(choice("--bit-order <order>", "for packed bits: big means the highest bit first", ["big", "little"]))
+    .optionsGroup("Choosing what to compute:")
+    .option("--pairs <file|matrix>", "compute only the pairs that a table lists, or that a filtered matrix kept")
+    .option("--within <column>", "compute only the pairs that agree in this column")
     .option("--fresh", "reuse no cell of an earlier matrix")
-    .option("--replace", "if --name holds other work, take its place once complete");
-  return withLaunch(withFilter(withTable(command)));
+    .option("--replace", "let new work take a --name that is in use")
+    .optionsGroup(FUNCTION_OPTIONS)
+    .option("--file <path>", "send this file along with the function (repeatable)", repeated)
+    .option("--python <path>", "the Python that runs it (default: python3)")
+    .option("--wrap <command>", "a prefix for its command, such as 'conda run -n lab'")
+    .option("--values <names>", "name the several numbers that it gives, such as a,b", commaList)
+    .option("--block", "it takes two lists or arrays, and returns a matrix")
+    .option("--extract <regex>", "pick the number out of a program's report");
+  return withLaunch(command).addOption(
+    choice("--dtype <type>", "the precision of the cells; if given, also of the inputs", DTYPES).helpGroup(
+      RESULT_OPTIONS,
+    ),
+  );
 }
 
 export function withFilter(command: Command): Command {
@@ -66,22 +89,27 @@ export function withView(command: Command, alsoWhere = ""): Command {
     )
     .option("--as-distance <formula>", "turn each value x into a distance, such as '1 - x / 100'")
     .addOption(choice("--symmetrise <how>", "make one value of a pair's two directions", SYMMETRISINGS))
-    .option("--fill <number>", "stands for every cell that has no value", finiteNumber)
-    .addOption(choice("--score <kind>", "which way the scores run, whatever the run said", SCORES));
+    .option("--fill <number>", "give this value to every cell that has none", finiteNumber)
+    .addOption(choice("--score <kind>", "read the scores as this kind, whatever the run said", SCORES));
 }
 
 export function withLaunch(command: Command): Command {
-  return withValue(command)
-    .addOption(duration("--timeout", "the limit on one call of your function, such as 30s"))
-    .option("--out <file>", "export the matrix to this file at the end")
-    .option("--format <format>", `${EXPORT_FORMATS.join(", ")}; by default as the extension says`)
-    .option("--pool <pool>", "where to compute: local, or pools of pairgrid.toml, such as campus,osg")
-    .option("--workers <N>", "each pool's number of pilots, in place of the model's choice", positiveInteger)
-    .option("--cores <N>", "cores per pilot", positiveInteger)
+  command
+    .optionsGroup(COMMON_OPTIONS)
+    .option("--out <file>", "also write the matrix to a file, such as m.npy, m.tsv")
+    .option("--pool <pool>", "compute on pools of pairgrid.toml (default: local)")
+    .option("--detach", "go on in the background, even after you log out")
+    .optionsGroup(FUNCTION_OPTIONS)
+    .addOption(duration("--timeout", "fail a call that takes longer than this, such as 30s"))
     .option("--skip-checks", "keep stored cells without checking that the function is unchanged")
-    .option("--on-finish <command>", "a shell command to run when the run completes or fails")
-    .option("--detach", "go on in the background, also after logging out")
-    .option("--master-job", "run the master itself as a batch job of the pool");
+    .optionsGroup("Workers and jobs:")
+    .option("--workers <N>", "the number of workers in each pool (default: chosen from the work)", positiveInteger)
+    .option("--cores <N>", "the cores of each worker", positiveInteger)
+    .option("--master-job", "run this command itself as a batch job of the pool")
+    .optionsGroup(RESULT_OPTIONS)
+    .option("--format <format>", `the format of --out, if its ending does not say: ${EXPORT_FORMATS.join(", ")}`);
+  withValue(command).option("--on-finish <command>", "run a shell command when the run completes or fails");
+  return withOtherOptions(command);
 }
 
 export function runOptions(

@@ -10,7 +10,7 @@ import {
   wait,
   waitForTransform,
 } from "../../index.js";
-import { answer } from "../command.js";
+import { answer, COMMON_OPTIONS } from "../command.js";
 import { describeRun, runAnswer } from "./describe-run.js";
 import { describeTransform, transformAnswer } from "./describe-transform.js";
 import { type Flags, runOptions, withComparison, withLaunch } from "./options.js";
@@ -30,10 +30,14 @@ export function addStartCommands(program: Command): void {
 
   answer<Flags<ResumeOptions>>(
     withLaunch(
-      program.command("resume").description("check what a run has stored, and compute the rest").argument("<name>"),
-    )
-      .option("--retry-failed", "compute the failed cells again")
-      .option("--data <folder>", "where to look, by content, for inputs that have moved"),
+      program
+        .command("resume")
+        .description("check what a run has stored, and compute the rest")
+        .argument("<name>")
+        .optionsGroup(COMMON_OPTIONS)
+        .option("--retry-failed", "compute the failed cells again")
+        .option("--data <folder>", "look in this folder for inputs that have moved"),
+    ),
     async (context, { timeout, ...flags }, [name]) =>
       runAnswer(
         context,
