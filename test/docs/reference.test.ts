@@ -44,10 +44,35 @@ test("every example is on a page that is run, and only synopses are indented", (
   expect(indented.filter((line) => !/\[[-A-Z]/.test(line))).toEqual([]);
 });
 
-test("every link between the manual's pages leads somewhere", () => {
-  const targets = PAGES.flatMap((page) =>
-    [...textOf(page).matchAll(/\]\((?!https?:)([^)#]+)/g)].map(([, link]) => join(dirname(page), link)),
+/** The names by which GitHub links to a page's headings. */
+const anchorsOf = (page) =>
+  Array.from(textOf(page).matchAll(/^#+ (.*)/gm), ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
   );
-  expect(targets.length).toBeGreaterThan(20);
-  expect(targets.filter((target) => !existsSync(packagePath(target)))).toEqual([]);
+
+test("every link leads to a file and a heading, and the README lists every page", () => {
+  const linksOf = (page) =>
+    Array.from(textOf(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g), ([, file, anchor]) => ({
+      page,
+      file: file ? join(dirname(page), file) : page,
+      anchor,
+    }));
+  const links = [...PAGES, "CHANGELOG.md"].flatMap(linksOf);
+  const leads = ({ file, anchor }) => existsSync(packagePath(file)) && (!anchor || anchorsOf(file).includes(anchor));
+  expect(links.filter(({ anchor }) => anchor).length).toBeGreaterThan(20);
+  expect(links.filter((link) => !leads(link))).toEqual([]);
+  expect(["README.md", ...linksOf("README.md").map(({ file }) => file)]).toEqual(expect.arrayContaining(PAGES));
+});
+
+test("the help of run has its common options on the first screen, and the others in groups", () => {
+  const run = createProgram().commands.find((command) => command.name() === "run");
+  const help = run.configureHelp({ helpWidth: 80 }).helpInformation();
+  const screen = help.split("\n").slice(0, 24).join("\n");
+  const [, common] = /^Common options:\n(.*?)\n\n/ms.exec(help);
+  expect(screen).toContain(common);
+  for (const flag of ["--using", "--out", "--top-k", "--threshold", "--pool"]) expect(common).toContain(flag);
+  expect(help).not.toMatch(/^Options:/m);
 });

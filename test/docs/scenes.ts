@@ -103,7 +103,11 @@ export const SCENES = {
   },
 
   "docs/tutorial.md": {
-    before: putDigits,
+    before(desk) {
+      putDigits(desk);
+      // The reader's python3 has NumPy.
+      return { ":compare": `:compare --python ${process.env.PAIRGRID_TEST_PYTHON ?? "python3"}` };
+    },
     after(desk, printed) {
       expect(printed).toContain("59.55669");
       expect(readdirSync(desk.folder)).toEqual(
@@ -112,14 +116,45 @@ export const SCENES = {
     },
   },
 
-  "docs/answers.md": {
-    before: putDigits,
+  "docs/built-ins.md": {
+    before: putGenomes,
     after(desk, printed) {
+      expect(printed).toContain("smith-waterman");
+      expect(lines(desk.read("genomes.csv"))[1]).toMatch(/^AB560489\.1\.fa,0,/);
+    },
+  },
+
+  "docs/runs.md": {
+    before(desk) {
+      desk.write("match.py", SIZE_GAP);
+      desk.write("texts/a.txt", "one");
+      desk.write("texts/b.txt", "three");
+    },
+    after(desk, printed) {
+      expect(printed).toContain("core-hours");
+      expect(lines(desk.read("texts.csv"))).toEqual(["id,a.txt,b.txt", "a.txt,0,-2", "b.txt,2,0"]);
+    },
+  },
+
+  "docs/answers.md": {
+    before(desk) {
+      putDigits(desk);
+      putGenomes(desk);
+    },
+    async after(desk, printed) {
       // By SciPy's cdist, and scikit-learn's DBSCAN and adjusted_rand_score.
       expect(printed).toMatch(/^id +value\nd0877 +10\.9544/m);
       expect(printed).toContain("1,797 items in 25 clusters");
       expect(printed).toContain("adjusted Rand index against label: 0.4664");
       expect(lines(desk.read("clusters.tsv"))).toHaveLength(1 + 1797);
+
+      const lengths = Object.fromEntries(
+        Array.from(desk.read("tree.nwk").matchAll(/([\w.]+):([\d.]+)/g), ([, id, length]) => [id, Number(length)]),
+      );
+      const [a, b] = ["AB560489.1.fa", "KF356249.1.fa"];
+      expect(lengths[a] + lengths[b]).toBeCloseTo(await valueOf(desk, "genomes", a, b), 6);
+      expect(desk.read("figure.svg")).toContain(`>${a}</text>`);
+      expect(desk.read("figure.png").slice(1, 4)).toBe("PNG");
     },
   },
 
@@ -146,9 +181,9 @@ export const SCENES = {
     before: putDigits,
     async after(desk) {
       expect(lines(desk.read("nearest.tsv"))).toHaveLength(1 + 10 * 1797);
-      desk.write("load.py", `${desk.block("python", 1)}print(matrix[0, 1], len(rows), len(pairs))`);
+      desk.write("load.py", `${desk.block("python")}print(matrix[0, 1], len(rows), len(pairs))`);
       const whole = 'DBSCAN(eps=0.05, metric="precomputed").fit_predict(distances.data.astype("f4"))';
-      desk.write("graph.py", `${desk.block("python")}print(labels.max() > 1, (labels == ${whole}).all())`);
+      desk.write("graph.py", `${desk.block("python", 1)}print(labels.max() > 1, (labels == ${whole}).all())`);
       expect(await desk.shell(`"\${PAIRGRID_TEST_PYTHON:-python3}" graph.py`)).toBe("True True");
       const printed = await desk.shell(`
         for ending in npy zarr parquet; do pairgrid export digits --out m.$ending >&2; done
@@ -203,12 +238,13 @@ export const SCENES = {
     },
   },
 
-  "docs/representatives.md": {
+  "docs/recipes.md": {
     before(desk) {
       desk.copy(dataPath("molecules", "nci-maccs166.fps"), "library.fps");
       for (const name of Object.keys(COMPLETENESS)) desk.copy(dataPath("genomes", "fasta", name), `genomes/${name}`);
       const rows = Object.entries(COMPLETENESS).map((row) => row.join("\t"));
       desk.write("quality.tsv", ["file\tcompleteness", ...rows, ""].join("\n"));
+      putTrials(desk);
     },
     async after(desk) {
       const [all, kept] = ["library.fps", "deduplicated.fps"].map((name) => lines(desk.read(name)));
@@ -236,6 +272,10 @@ export const SCENES = {
       const stored = (await desk.json(["list"])).find(({ kind }) => kind === "tree");
       await desk.json(["export", stored.name, "--out", "again.nwk"]);
       expect(desk.read("again.nwk")).toBe(newick);
+
+      const [voices] = JSON.parse(desk.read("voices-report/quality.json"));
+      expect(voices).toMatchObject({ genuine: 100, impostor: 100, auc: expect.closeTo(TRIALS_AUC, 6) });
+      expect([voices.eer, voices.minDcf]).toEqual(TRIALS_RATES.map((rate) => expect.closeTo(rate, 6)));
     },
   },
 
@@ -302,13 +342,12 @@ def compare(a, b):
       desk.write("faces/faces.csv", withoutSex(putFaces(desk, [1, 2])));
       desk.write("faces/more-faces.csv", withoutSex(putFaces(desk, [3])));
       desk.write("subjects.csv", "subject,sex,born\ns1,m,1985-02-03\ns2,f,1993-04-05\n");
-      await desk.shell(`mv faces/* . && rmdir faces && psql -c "CREATE ROLE mia LOGIN; CREATE ROLE cora LOGIN"`);
+      await desk.shell("mv faces/* . && rmdir faces");
     },
-    async after(desk, printed) {
+    async after(desk) {
       expect((await desk.json(["status", "by-texture"])).cells.value).toBe(100);
       expect(readdirSync(desk.path("folder", "s2"))).toEqual(["01.pgm", "02.pgm", "03.pgm"]);
       expect(lines(desk.read("women.csv"))).toHaveLength(11);
-      expect(printed).toMatch(/cora\s+curator/);
     },
   },
 
@@ -337,13 +376,17 @@ def compare(a, b):
     },
   },
 
-  "docs/catalog.md": {
+  "docs/workspace.md": {
     testbeds: ["postgres"],
     async before(desk) {
       await importFaces(desk);
+      await desk.shell('psql -c "CREATE ROLE mia LOGIN; CREATE ROLE cora LOGIN"');
       return { "postgres://me@db.example.edu/lab": process.env.PAIRGRID_DATABASE_URL };
     },
-    after: async (desk) => expect(await desk.shell("psql -Atc 'SELECT name FROM collections'")).toBe("faces"),
+    async after(desk, printed) {
+      expect(await desk.shell("psql -Atc 'SELECT name FROM collections'")).toBe("faces");
+      expect(printed).toMatch(/cora\s+curator/);
+    },
   },
 
   "docs/quality.md": {
@@ -359,7 +402,6 @@ def compare(a, b):
         "true-pairs.txt": "pyeer/cmc/exp1_tp.txt",
       };
       for (const [name, source] of Object.entries(scores)) desk.copy(dataPath("scores", source), name);
-      putTrials(desk);
     },
     async after(desk) {
       expect(JSON.parse(desk.read("figures/quality.json"))[0].auc).toBeCloseTo(
@@ -367,22 +409,6 @@ def compare(a, b):
         6,
       );
       expect((await desk.json(["status", "fused"])).cells.value).toBe(400 ** 2);
-      const [voices] = JSON.parse(desk.read("voices-report/quality.json"));
-      expect(voices).toMatchObject({ genuine: 100, impostor: 100, auc: expect.closeTo(TRIALS_AUC, 6) });
-      expect([voices.eer, voices.minDcf]).toEqual(TRIALS_RATES.map((rate) => expect.closeTo(rate, 6)));
-    },
-  },
-
-  "docs/trees.md": {
-    before: putGenomes,
-    async after(desk) {
-      const lengths = Object.fromEntries(
-        Array.from(desk.read("tree.nwk").matchAll(/([\w.]+):([\d.]+)/g), ([, id, length]) => [id, Number(length)]),
-      );
-      const [a, b] = ["AB560489.1.fa", "KF356249.1.fa"];
-      expect(lengths[a] + lengths[b]).toBeCloseTo(await valueOf(desk, "genomes", a, b), 6);
-      expect(desk.read("figure.svg")).toContain(`>${a}</text>`);
-      expect(desk.read("figure.png").slice(1, 4)).toBe("PNG");
     },
   },
 
@@ -418,7 +444,7 @@ def compare(a, b):
       const metrics = textOf("docs/telemetry.md").match(/(?<=^ {4})pairgrid_.*/gm);
       expect(lines(await desk.shell("pairgrid telemetry metrics"))).toEqual(expect.arrayContaining(metrics));
       desk.write("update.json", desk.block("jsonl"));
-      desk.write("publish.mjs", desk.block("js", -1));
+      desk.write("publish.mjs", desk.block("js"));
       expect(await desk.shell("pairgrid telemetry push --file update.json; node publish.mjs")).toContain(
         "site/scanner",
       );
