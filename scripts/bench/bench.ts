@@ -12,6 +12,8 @@ export interface BenchOptions {
   /** Multiplies the size of the work. The targets are set for 1. */
   scale: number;
   machine: Machine;
+  /** As the case has it. */
+  memoryBytes?: number;
   /** Aborted by Ctrl-C. */
   signal: AbortSignal;
   report(this: void, row: Row): void;
@@ -23,6 +25,7 @@ export class Bench {
   readonly machine: Machine;
   readonly signal: AbortSignal;
   readonly report: (row: Row) => void;
+  readonly #readyBytes: number;
   #workspace?: Promise<Workspace>;
 
   private constructor(
@@ -33,6 +36,7 @@ export class Bench {
     this.machine = options.machine;
     this.signal = options.signal;
     this.report = options.report;
+    this.#readyBytes = (options.memoryBytes ?? 0) * Math.min(1, options.scale);
   }
 
   static async open(options: BenchOptions): Promise<Bench> {
@@ -63,6 +67,7 @@ export class Bench {
     return timeProgram(program, args, {
       cwd: this.folder,
       signal: this.signal,
+      readyBytes: this.#readyBytes,
       ...options,
       env: { ...env, ...options.env },
     });

@@ -9,6 +9,8 @@ export interface BenchCase {
   order: number;
   /** Too long for the default benchmark. */
   onlyWhenNamed?: boolean;
+  /** What its larger side holds at once, with the page cache, if that is gigabytes. Each program finds so much ready. */
+  memoryBytes?: number;
   /** Throws if an answer is wrong. Rows that were reported before then stand. */
   run(bench: Bench): Promise<void>;
 }

@@ -65,7 +65,7 @@ async function loadCases(): Promise<BenchCase[]> {
 
 async function runCase(one: BenchCase, options: BenchOptions): Promise<void> {
   const startedAt = performance.now();
-  const bench = await Bench.open(options);
+  const bench = await Bench.open({ ...options, memoryBytes: one.memoryBytes });
   try {
     await one.run(bench);
   } catch (error) {

@@ -2,6 +2,7 @@ import type { RecordEntry } from "../../catalog/runs/tiles.js";
 import { type Dtype, type PairBatch, type Score, type Values, valuesOf } from "../../common/cells.js";
 import { gather } from "../../common/counting-sort.js";
 import { inputError } from "../../common/errors.js";
+import { preferHugePages } from "../../common/pages.js";
 import type { Partitions } from "../partitions/partitions.js";
 import { readPool } from "../partitions/tile-codec.js";
 import { holds, rowRange, transpose } from "./geometry.js";
@@ -27,6 +28,9 @@ import { type FailedCell, leadWith, type Tile } from "./tile.js";
 import { TopKLists } from "./top-k-lists.js";
 import type { Wanted } from "./wanted.js";
 import { Selection, Window } from "./window.js";
+
+/** A tile's mirror goes to a page for each of its columns, unless the pages are huge. */
+const LARGE_WINDOW_BYTES = 32 << 20;
 
 export interface OrderedAxis extends Axis {
   order: StoredOrder;
@@ -349,8 +353,9 @@ export class StoredMatrix implements Matrix {
     const rows = new Selection(gather(this.rows.order.stored, shownRows));
     const columns = new Selection(gather(this.columns.order.stored, shownColumns));
     const cells = shownRows.length * shownColumns.length;
-    const values = (spare?.subarray(0, cells) ?? new (valuesOf(this.dtype))(cells)).fill(Number.NaN);
-    return new Window(rows, columns, values, this.partitions.format.shape);
+    const values = spare?.subarray(0, cells) ?? new (valuesOf(this.dtype))(cells);
+    if (!spare && values.byteLength >= LARGE_WINDOW_BYTES) preferHugePages(values);
+    return new Window(rows, columns, values.fill(Number.NaN), this.partitions.format.shape);
   }
 
   #view(change: Partial<MatrixDescription>): StoredMatrix {

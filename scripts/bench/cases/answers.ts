@@ -18,7 +18,7 @@ const LOOK_MS = 100;
 
 export const cases: BenchCase[] = [
   { name: "graph", summary: "clusters and neighbours of a million items", order: 70, run: graph },
-  { name: "linkage", summary: "average linkage of 20,000 items", order: 71, run: linkage },
+  { name: "linkage", summary: "average linkage of 20,000 items", order: 71, memoryBytes: 5e9, run: linkage },
 ];
 
 async function timeClusters(

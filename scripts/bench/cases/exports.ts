@@ -16,7 +16,13 @@ const SAME_TABLES = packagePath("scripts", "bench", "peers", "same_tables.py");
 const TOP_K = 10;
 
 export const cases: BenchCase[] = [
-  { name: "exports", summary: "Parquet and text exports against pyarrow", order: 47, run: exportBoth },
+  {
+    name: "exports",
+    summary: "Parquet and text exports against pyarrow",
+    order: 47,
+    memoryBytes: 1e9,
+    run: exportBoth,
+  },
 ];
 
 async function exportBoth(bench: Bench): Promise<void> {

@@ -12,7 +12,7 @@ const DIMENSIONS = 512;
 const SMALL = { items: 500, calls: 8, seconds: 0.6 };
 
 export const cases: BenchCase[] = [
-  { name: "client", summary: "pairwise(...).to_numpy() against the command", order: 45, run: large },
+  { name: "client", summary: "pairwise(...).to_numpy() against the command", order: 45, memoryBytes: 4e9, run: large },
   { name: "client-small", summary: "a call of pairwise on 500 items", order: 46, run: small },
 ];
 

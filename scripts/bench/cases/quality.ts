@@ -29,6 +29,7 @@ const NOTE_PEAK = `process.on("exit", () => require("fs").writeFileSync("peak", 
 export const cases: BenchCase[] = [
   {
     name: "quality",
+    memoryBytes: 4e9,
     summary: "quality on 10,000 items, against scikit-learn's roc_curve",
     order: 210,
     async run(bench) {

@@ -73,7 +73,7 @@ function dense(using: string, order: number, peer: Peer, target: number): BenchC
       method,
     });
   };
-  return { name: using, summary: `dense ${using} distances of 20,000 vectors`, order, run };
+  return { name: using, summary: `dense ${using} distances of 20,000 vectors`, order, memoryBytes: 4e9, run };
 }
 
 async function kernel(bench: Bench): Promise<void> {
