@@ -1,7 +1,6 @@
 import { hash } from "node:crypto";
-import { gzipSync } from "node:zlib";
-import { insertAnswer, readAnswerContent } from "../catalog/answers.js";
-import { checkName, claimDataset, type Dataset, findDataset, nameInUse } from "../catalog/datasets.js";
+import { answerText, claimAnswer, readAnswerContent } from "../catalog/answers.js";
+import { checkName, type Dataset, findDataset, nameInUse } from "../catalog/datasets.js";
 import { stepsMaking } from "../catalog/provenance/read-steps.js";
 import type { Artifact } from "../catalog/provenance/steps.js";
 import { inputError } from "../common/errors.js";
@@ -60,20 +59,11 @@ export async function keepAnswer<Content>(
   let dataset = await findDataset(catalog, name);
   if (dataset ? dataset.fingerprint !== fingerprint : await findRun(workspace, name)) throw nameInUse(name);
   const content = dataset ? await readAnswerContent<Content>(catalog, dataset) : await question.compute();
-  const text = JSON.stringify(content);
-  const sha256 = hash("sha256", text);
+  const answer = answerText(content);
   if (!dataset) {
     const restricted = await isRestricted(workspace, folder);
     const wanted = { id: newId(), name, kind, fingerprint, restricted, parents: [matrix.id] };
-    const packed = { content: gzipSync(text, { level: 1 }), sha256 };
-    dataset = await catalog.transaction(
-      async (within) => {
-        const claimed = await claimDataset(within, wanted);
-        await insertAnswer(within, claimed.id, packed);
-        return claimed;
-      },
-      { idempotent: true },
-    );
+    dataset = await catalog.transaction((within) => claimAnswer(within, wanted, answer), { idempotent: true });
   }
   if (!(await stepsMaking(catalog, dataset.id)).some((step) => step.exitStatus === 0)) {
     // The matrix is hashed only when someone asks for the lineage, since that can take longer than the answer.
@@ -84,7 +74,7 @@ export async function keepAnswer<Content>(
       { datasetId: dataset.id, operation, parameters: settings, inputs },
       startedAt,
     );
-    await step.finish({ exitStatus: 0, sha256, output: question.describe(content) });
+    await step.finish({ exitStatus: 0, sha256: answer.sha256, output: question.describe(content) });
   }
   return { dataset, content };
 }

@@ -1,21 +1,28 @@
-import { gunzipSync } from "node:zlib";
+import { hash } from "node:crypto";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { PairgridError } from "../common/errors.js";
 import { type Queryable, queryValue } from "./catalog.js";
-import type { Dataset } from "./datasets.js";
+import { claimDataset, type Dataset, type NewDataset } from "./datasets.js";
 
-export interface PackedAnswer {
-  /** Gzipped JSON. */
-  content: Buffer;
-  /** Of that JSON. */
+export interface AnswerText {
+  json: string;
   sha256: string;
 }
 
-export async function insertAnswer(transaction: Queryable, id: string, answer: PackedAnswer): Promise<void> {
+export function answerText(content: unknown): AnswerText {
+  const json = JSON.stringify(content);
+  return { json, sha256: hash("sha256", json) };
+}
+
+/** Takes the name for this answer, or returns the dataset that has it for the same one. */
+export async function claimAnswer(transaction: Queryable, wanted: NewDataset, answer: AnswerText): Promise<Dataset> {
+  const dataset = await claimDataset(transaction, wanted);
   await transaction.query("INSERT INTO answers (id, content, sha256) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", [
-    id,
-    answer.content,
+    dataset.id,
+    gzipSync(answer.json, { level: 1 }),
     answer.sha256,
   ]);
+  return dataset;
 }
 
 export async function readAnswerContent<Content>(catalog: Queryable, { id, name }: Dataset): Promise<Content> {

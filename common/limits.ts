@@ -1,6 +1,10 @@
 import { readFileSync } from "node:fs";
 import { codeOf, isDiskFull, messageOf } from "./errors.js";
 
+/** The most that a user may ask of one pool. */
+export const MOST_WORKERS = 100_000;
+export const MOST_WORKER_CORES = 4096;
+
 /** This process's soft limit, as `ulimit` sets it: bytes of address space, or open files. Infinite if there is none. */
 export function softLimit(name: "address space" | "open files"): number {
   try {

@@ -1,4 +1,5 @@
 import { inputError } from "../common/errors.js";
+import { MOST_WORKERS } from "../common/limits.js";
 import { formatCount } from "../common/units.js";
 import type { Comparison } from "../functions/definition.js";
 import type { Pool } from "../scheduler-adapters/pool.js";
@@ -6,8 +7,6 @@ import { resolvePool } from "../scheduler-adapters/resolve-pool.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { checkMasterJobPool } from "./master-job.js";
 import type { LaunchOptions, PoolUse } from "./options.js";
-
-export const MOST_WORKERS = 100_000;
 
 type HasSettings = Pick<Workspace, "settings">;
 
@@ -76,12 +75,22 @@ export function checkUse({ settings }: HasSettings, use: PoolUse, restricted: bo
 }
 
 /** The one wrap that all these pools put round the function. Pilots that are started by hand take the others'. */
-export function sharedWrap(uses: Pick<PoolUse, "pool">[], { spec }: Comparison): string | undefined {
-  const [first, ...others] = uses.map(({ pool }) => pool).filter(({ byHand, wrap }) => !byHand || wrap !== undefined);
-  const odd = others.find(({ wrap }) => wrap !== first.wrap);
-  if (!odd || spec.kind === "builtin" || spec.kind === "module" || spec.wrap) return first?.wrap;
+export function sharedWrap(uses: Pick<PoolUse, "pool">[], comparison: Comparison): string | undefined {
+  const [first] = uses.map(({ pool }) => pool).filter(setsWrap);
+  for (const { pool } of uses) if (first) checkWrap(first, pool, comparison);
+  return first?.wrap;
+}
+
+function setsWrap({ byHand, wrap }: Pool): boolean {
+  return !byHand || wrap !== undefined;
+}
+
+/** Refuses a pool that would put another wrap round the function than the first does. */
+export function checkWrap(first: Pick<Pool, "name" | "wrap">, pool: Pool, { spec }: Comparison): void {
+  if (!setsWrap(pool) || pool.wrap === first.wrap) return;
+  if (spec.kind === "builtin" || spec.kind === "module" || spec.wrap) return;
   throw inputError(
-    `the pools ${first.name} and ${odd.name} differ in their wrap, so the function could differ between them`,
+    `the pools ${first.name} and ${pool.name} differ in their wrap, so the function could differ between them`,
     "Give them the same wrap, and put what differs in each one's setup.",
   );
 }

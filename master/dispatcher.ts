@@ -83,6 +83,11 @@ export class Dispatcher<Result> extends EventEmitter<DispatcherEvents> {
     }
   }
 
+  /** One for each pool. A pool that was opened again has its newer supply. */
+  get latestSupplies(): Supply[] {
+    return [...new Map(this.supplies.map((supply) => [supply.pool.name, supply])).values()];
+  }
+
   /** Workers lost while there was work for them. */
   get evictions(): number {
     return this.supplies.reduce((sum, { count }) => sum + count.evictions, 0);

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import { inputError } from "../common/errors.js";
+import { MOST_WORKER_CORES, MOST_WORKERS } from "../common/limits.js";
 import type { ItemSet } from "../formats/items.js";
 import { type ReadFlags, readFlagsSchema } from "../formats/reading.js";
 import type { FunctionRequest } from "../functions/definition.js";
@@ -94,8 +95,8 @@ export interface RunResult extends RunStatus {
 const numbers = readFlagsSchema.extend({
   topK: z.int().positive().optional(),
   threshold: z.number().optional(),
-  workers: z.int().positive().max(100_000).optional(),
-  cores: z.int().positive().max(4096).optional(),
+  workers: z.int().positive().max(MOST_WORKERS).optional(),
+  cores: z.int().positive().max(MOST_WORKER_CORES).optional(),
   timeoutSeconds: z.number().positive().optional(),
   dtype: z.enum(["float32", "float64"]).optional(),
   score: z.enum(["distance", "similarity"]).optional(),

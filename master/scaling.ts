@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import * as z from "zod";
 import { failure, inputError } from "../common/errors.js";
+import { MOST_WORKERS } from "../common/limits.js";
 import { formatCount } from "../common/units.js";
 import { resolvePool } from "../scheduler-adapters/resolve-pool.js";
 import type { Tile } from "../store/matrix/tile.js";
@@ -8,7 +9,7 @@ import { isRestricted } from "../store/run-folder/own-run.js";
 import { answerRequests } from "../store/run-folder/requests.js";
 import { loadSettings } from "../workspace/settings.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { checkUse, MOST_WORKERS, sharedWrap, spellPools } from "./choose-pool.js";
+import { checkUse, checkWrap, sharedWrap, spellPools } from "./choose-pool.js";
 import type { Dispatcher } from "./dispatcher.js";
 import { hasLargeFiles } from "./inputs/pack.js";
 import type { PoolUse } from "./options.js";
@@ -86,7 +87,7 @@ class Scaling {
     }
     // The workers are told the wrap of the first pools, whatever the new one has.
     const wrap = sharedWrap(run.pools, run.inputs.comparison);
-    sharedWrap([{ pool: { ...run.pools[0].pool, wrap, byHand: false } }, use], run.inputs.comparison);
+    checkWrap({ name: run.pools[0].pool.name, wrap }, use.pool, run.inputs.comparison);
     await run.epoch.amend({ opened: [...dispatcher.supplies, use].map(({ pool }) => pool.name) });
     const [supply] = await dispatcher.open([use]);
     await supply.started;
@@ -98,8 +99,7 @@ class Scaling {
   async #recordPools(): Promise<void> {
     const { pools, options, epoch } = this.run;
     const wasNamed = ({ pool }: Supply): boolean => pools.some((use) => use.pool.name === pool.name);
-    const latest = new Map(this.dispatcher.supplies.map((supply) => [supply.pool.name, supply]));
-    const kept = [...latest.values()]
+    const kept = this.dispatcher.latestSupplies
       .filter((supply) => (supply.isOpen || supply.loss !== undefined) && (!supply.pool.byHand || wasNamed(supply)))
       .map(({ pool, count }) => ({ pool, workers: count.fixed }));
     if (kept.length > 0) await epoch.amend({ pool: spellPools(kept, options.workers) });

@@ -51,7 +51,7 @@ export class Progress {
       evictions: before.evictions + evictions,
       kernel: [...kernels].sort().join("+") || before.kernel,
       pool: this.run.poolNames,
-      pools: dispatcher && this.#pools(supplies),
+      pools: dispatcher && this.#pools(dispatcher.latestSupplies),
       master: this.#master,
       workers: this.#workers(),
       queued: supplies.reduce((sum, { queued }) => sum + queued, 0),
@@ -118,10 +118,8 @@ export class Progress {
     return calls?.length ? calls : undefined;
   }
 
-  /** A pool that was opened again is shown as it is now. */
   #pools(supplies: Supply[]): PoolStatus[] {
-    const latest = new Map(supplies.map((supply) => [supply.pool.name, supply]));
-    return [...latest].map(([name, { isOpen, loss, count, workerCount, queued }]) => {
+    return supplies.map(({ pool: { name }, isOpen, loss, count, workerCount, queued }) => {
       const state = isOpen ? "open" : loss === undefined ? "drained" : "lost";
       return { name, state, reason: loss, wanted: isOpen ? count.fixed : undefined, workers: workerCount, queued };
     });

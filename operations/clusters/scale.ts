@@ -1,6 +1,6 @@
 import { inputError } from "../../common/errors.js";
+import { MOST_WORKERS } from "../../common/limits.js";
 import { formatCount } from "../../common/units.js";
-import { MOST_WORKERS } from "../../master/choose-pool.js";
 import type { Watch } from "../../master/options.js";
 import type { PoolRequest } from "../../master/scaling.js";
 import { requireLatestRun } from "../../store/run-folder/find-run.js";

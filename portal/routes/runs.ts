@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import * as z from "zod";
 import { SCORES } from "../../common/cells.js";
+import { MOST_WORKER_CORES, MOST_WORKERS } from "../../common/limits.js";
 import { verdictOfRun } from "../../common/outcome.js";
 import {
   cancel,
@@ -23,7 +24,11 @@ import { forViewers, route } from "../route.js";
 const LOG_CHARACTERS = 100_000;
 const text = z.string().min(1).optional();
 const count = z.int().min(1);
-export const placement = { pool: text, workers: count.max(100_000).optional(), cores: count.max(4096).optional() };
+export const placement = {
+  pool: text,
+  workers: count.max(MOST_WORKERS).optional(),
+  cores: count.max(MOST_WORKER_CORES).optional(),
+};
 export const timeoutSeconds = z.number().positive().optional();
 
 const runRequest = z.strictObject({

@@ -1,7 +1,6 @@
 import { createHash, hash } from "node:crypto";
-import { gzipSync } from "node:zlib";
-import { insertAnswer, isRepresentatives, readAnswerContent } from "../../catalog/answers.js";
-import { claimDataset, type Dataset, findDataset, findDatasetById, readParents } from "../../catalog/datasets.js";
+import { answerText, claimAnswer, isRepresentatives, readAnswerContent } from "../../catalog/answers.js";
+import { type Dataset, findDataset, findDatasetById, readParents } from "../../catalog/datasets.js";
 import { stepsMaking } from "../../catalog/provenance/read-steps.js";
 import { gather } from "../../common/counting-sort.js";
 import { inputError } from "../../common/errors.js";
@@ -55,15 +54,12 @@ export async function keepRepresentatives(
   const members = createHash("sha256")
     .update(JSON.stringify(pickEach(ids, places)))
     .update(pickHashes(hashes, places));
-  const text = JSON.stringify({ places, members: members.digest("hex") } satisfies Content);
-  const answer = { content: gzipSync(text, { level: 1 }), sha256: hash("sha256", text) };
+  const answer = answerText({ places, members: members.digest("hex") } satisfies Content);
   const dataset = await catalog.transaction(
     async (within) => {
       const restricted = (await findDatasetById(within, clusters.id))?.restricted ?? clusters.restricted;
       const claim = { id: newId(), name, fingerprint: fingerprintOfSet(clusters.fingerprint), restricted };
-      const claimed = await claimDataset(within, { ...claim, kind: "set", parents: [clusters.id] });
-      await insertAnswer(within, claimed.id, answer);
-      return claimed;
+      return claimAnswer(within, { ...claim, kind: "set", parents: [clusters.id] }, answer);
     },
     { idempotent: true },
   );
