@@ -1,5 +1,7 @@
-import { appendFile, mkdir, readFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { createHmac, hash, randomBytes } from "node:crypto";
+import { appendFile, mkdir, mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { failure, type PairgridError } from "../common/errors.js";
 import type { SshConfig } from "./ssh-config.js";
@@ -12,17 +14,50 @@ export interface KnownKey {
   file: string;
 }
 
+/** What the files and `KnownHostsCommand` have for the host. The command is told the key, once the server has shown one. */
+export async function knownKeys(config: SshConfig, shown?: Buffer): Promise<KnownKey[]> {
+  const inFiles = config.knownHostsFiles.map((file) => keysIn(file, config));
+  return (await Promise.all([...inFiles, keysFromCommand(config, shown)])).flat();
+}
+
 /** `ssh-keygen` does the search, as names may be hashed or patterns. */
-export async function knownKeys(config: SshConfig): Promise<KnownKey[]> {
-  const found = await Promise.all(
-    config.knownHostsFiles.map(async (file) => {
-      const { stdout } = await execa("ssh-keygen", ["-F", config.knownAs, "-f", file], { reject: false });
-      return [...(stdout ?? "").matchAll(/^(?:(@\S+)\s+)?[^#\s]\S*\s+(\S+)\s+(\S+)/gm)].map(
-        ([, marker, type, base64]): KnownKey => ({ marker, type, base64, file }),
-      );
-    }),
+async function keysIn(file: string, { knownAs }: SshConfig): Promise<KnownKey[]> {
+  const { stdout } = await execa("ssh-keygen", ["-F", knownAs, "-f", file], { reject: false });
+  return [...(stdout ?? "").matchAll(/^(?:(@\S+)\s+)?[^#\s]\S*\s+(\S+)\s+(\S+)/gm)].map(
+    ([, marker, type, base64]): KnownKey => ({ marker, type, base64, file }),
   );
-  return found.flat();
+}
+
+/** As for `ssh`, a command that fails lets no host pass. */
+async function keysFromCommand(config: SshConfig, key?: Buffer): Promise<KnownKey[]> {
+  if (!config.knownHostsCommand) return [];
+  const tokens = key
+    ? {
+        I: "HOSTNAME",
+        t: typeOf(key),
+        K: key.toString("base64"),
+        f: `SHA256:${hash("sha256", key, "base64").replace(/=+$/, "")}`,
+      }
+    : { I: "ORDER", t: "NONE", K: "NONE", f: "NONE" };
+  const [program, ...args] = config.knownHostsCommand({ ...tokens, H: config.knownAs });
+  const folder = await mkdtemp(join(tmpdir(), "pairgrid-ssh-"));
+  try {
+    const file = join(folder, "known_hosts");
+    const { failed, shortMessage } = await execa(program, args, { reject: false, stdin: "ignore", stdout: { file } });
+    if (failed) throw failure(`KnownHostsCommand failed: ${shortMessage}`);
+    return (await keysIn(file, config)).map((found) => ({ ...found, file: "the output of KnownHostsCommand" }));
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+function typeOf(key: Buffer): string {
+  return key.subarray(4, 4 + key.readUInt32BE(0)).toString();
+}
+
+function hashedName(name: string): string {
+  const salt = randomBytes(20);
+  return `|1|${salt.toString("base64")}|${createHmac("sha1", salt).update(name).digest("base64")}`;
 }
 
 /** The signature algorithms that the known keys can check. A server has several keys, and must show one of these. */
@@ -34,11 +69,8 @@ export function algorithmsOf(keys: KnownKey[]): string[] {
 }
 
 /** Why the server's key is not to be trusted, or nothing if it is. */
-export async function objectionTo(
-  key: Buffer,
-  known: KnownKey[],
-  config: SshConfig,
-): Promise<PairgridError | undefined> {
+export async function objectionTo(key: Buffer, config: SshConfig): Promise<PairgridError | undefined> {
+  const known = await knownKeys(config, key);
   const base64 = key.toString("base64");
   const revoked = known.find((entry) => entry.marker === "@revoked" && entry.base64 === base64);
   if (revoked) return failure(`the host key of ${config.knownAs} is revoked in ${revoked.file}`);
@@ -63,7 +95,8 @@ export async function objectionTo(
   const file = config.ownHostsFile;
   if (!file) return undefined;
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  await appendFile(file, `${config.knownAs} ${key.subarray(4, 4 + key.readUInt32BE(0)).toString()} ${base64}\n`);
+  const name = config.hashesNames ? hashedName(config.knownAs) : config.knownAs;
+  await appendFile(file, `${name} ${typeOf(key)} ${base64}\n`);
   return undefined;
 }
 

@@ -1,5 +1,6 @@
 import { hostname, userInfo } from "node:os";
 import { execa } from "execa";
+import { split } from "shlex";
 import { failure } from "../common/errors.js";
 import { commandLine } from "./shell.js";
 import { targetArguments } from "./ssh-target.js";
@@ -20,11 +21,17 @@ export interface SshConfig {
   knownHostsFiles: string[];
   /** The user's own file among them, which takes new hosts. */
   ownHostsFile?: string;
+  /** New hosts are written there by a hash of their names. */
+  hashesNames: boolean;
+  /** The words of `KnownHostsCommand`, given the values of its own tokens. It prints more lines of known_hosts. */
+  knownHostsCommand?: (tokens: Record<string, string>) => string[];
   revokedKeysFile?: string;
   /** `StrictHostKeyChecking` is `accept-new` or `no`. */
   acceptsNewHosts: boolean;
   batchMode: boolean;
   connectSeconds: number;
+  /** The local address to connect from. */
+  bindAddress?: string;
   /** A shell command whose input and output are the connection. */
   proxy?: string;
 }
@@ -54,18 +61,20 @@ export async function readSshConfig(target: string, configFile?: string): Promis
     "%": "%",
     d: homedir,
     h: host,
+    k: one("hostkeyalias") ?? args.at(-1),
     l: hostname(),
     n: args.at(-1),
     p: String(port),
     r: user,
     u: username,
   };
-  const expand = (text: string): string => text.replace(/%(.)/g, (token, key: string) => tokens[key] ?? token);
+  const expand = (text: string, more: Record<string, string> = {}): string =>
+    text.replace(/%(.)/g, (token, key: string) => more[key] ?? tokens[key] ?? token);
   const path = (text: string): string => expand(text).replace(/^~(?=\/)/, homedir);
   const paths = (key: string): string[] => all(key).flatMap((files) => files.split(/ (?=[/~])/).map(path));
   const agent = all("identityagent").length > 0 || !lines.includes("identityagent none");
   const socket = one("identityagent") ?? "SSH_AUTH_SOCK";
-  const [jump, proxy] = [one("proxyjump"), one("proxycommand")];
+  const [jump, proxy, lookUp] = [one("proxyjump"), one("proxycommand"), one("knownhostscommand")];
   return {
     host,
     port,
@@ -79,10 +88,13 @@ export async function readSshConfig(target: string, configFile?: string): Promis
     knownAs: one("hostkeyalias") ?? (port === 22 ? host : `[${host}]:${port}`),
     knownHostsFiles: [...paths("userknownhostsfile"), ...paths("globalknownhostsfile")],
     ownHostsFile: paths("userknownhostsfile")[0],
+    hashesNames: one("hashknownhosts") === "yes",
+    knownHostsCommand: lookUp === undefined ? undefined : (more) => split(lookUp).map((word) => expand(word, more)),
     revokedKeysFile: paths("revokedhostkeys")[0],
     acceptsNewHosts: ["accept-new", "false"].includes(one("stricthostkeychecking") ?? ""),
     batchMode: one("batchmode") === "yes",
     connectSeconds: Number(one("connecttimeout")) || 30,
+    bindAddress: one("bindaddress"),
     proxy: jump ? jumpCommand(jump, `[${host}]:${port}`, configFile) : proxy && expand(proxy),
   };
 }

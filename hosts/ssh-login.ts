@@ -38,6 +38,7 @@ export async function logIn(config: SshConfig, ask: Ask, signal?: AbortSignal): 
           host: config.host,
           port: config.port,
           username: config.user,
+          localAddress: config.bindAddress,
           sock: proxy && Duplex.from({ readable: proxy.stdout, writable: proxy.stdin }),
           readyTimeout: ANSWER_SECONDS * 1000,
           keepaliveInterval: 15_000,
@@ -45,7 +46,7 @@ export async function logIn(config: SshConfig, ask: Ask, signal?: AbortSignal): 
           algorithms: { serverHostKey: { remove: algorithms, prepend: algorithms, append: [] } },
           hostVerifier(key: Buffer, verdict: (trusted: boolean) => void) {
             clearTimeout(silence);
-            objectionTo(key, known, config).then((found) => {
+            objectionTo(key, config).then((found) => {
               objection = found;
               verdict(!found);
             }, reject);

@@ -90,6 +90,41 @@ describe("logging in", () => {
     await execa("ssh", ["-F", configWith([file]), "node1", "true"]);
   });
 
+  it("writes a new host's name as a hash under HashKnownHosts", async () => {
+    const lines = [`UserKnownHostsFile ${bed("hashed_hosts")}`, "HashKnownHosts yes"];
+    expect(await logsIn("node1", { configFile: configWith([...lines, "StrictHostKeyChecking accept-new"]) })).toBe(
+      true,
+    );
+    expect(readFileSync(bed("hashed_hosts"), "utf8")).not.toContain("127.0.0.1");
+    await execa("ssh", ["-F", configWith(lines), "node1", "true"]);
+  });
+
+  it("heeds KnownHostsCommand as ssh does", async () => {
+    const settings = (command, ...more) =>
+      configWith([`KnownHostsCommand ${command}`, "UserKnownHostsFile none", ...more]);
+    const keyIn = (name) => readFileSync(bed(name), "utf8").trim();
+    for (const command of [`/bin/echo %H "${keyIn("host.pub")}"`, "/bin/echo %H %t %K"]) {
+      await execa("ssh", ["-F", settings(command), "node1", "true"]);
+      expect(await logsIn("node1", { configFile: settings(command) })).toBe(true);
+    }
+    const refusals = {
+      [`/bin/echo %H ${keyIn("id.pub")}`]: "is not the one in the output of KnownHostsCommand",
+      "/bin/echo @revoked * %t %K": "is revoked",
+      "/bin/false": "KnownHostsCommand failed",
+    };
+    for (const [command, message] of Object.entries(refusals)) {
+      const configFile = settings(command, "StrictHostKeyChecking accept-new");
+      await expect(execa("ssh", ["-F", configFile, "node1", "true"])).rejects.toThrow("exit code 255");
+      await expect(openHost("node1", { configFile })).rejects.toThrow(message);
+    }
+  });
+
+  it("connects from BindAddress", async () => {
+    const host = await openHost("node1", { configFile: configWith(["BindAddress 127.0.0.9"]) });
+    onTestFinished(() => host.close());
+    expect(await host.output(["printenv", "SSH_CLIENT"])).toMatch(/^127\.0\.0\.9 /);
+  });
+
   it("adds no new host to the system's file, where the user has none", async () => {
     const files = ["UserKnownHostsFile none", `GlobalKnownHostsFile ${bed("system_hosts")}`];
     expect(await logsIn("node1", { configFile: configWith([...files, "StrictHostKeyChecking no"]) })).toBe(true);
