@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import os
 import sys
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,6 +48,9 @@ def is_path(value: object) -> bool:
 
 def read_sides(given: list[Any], options: dict[str, Any], is_callable: bool) -> list[Items]:
     """Takes from `options` those that are about a frame's columns, and `ids` and `within` where they are lists."""
+    if not any(map(is_path, given)) and options.pop("transpose", False):
+        chosen = options.pop("columns", None)
+        given = [_transposed(each, chosen) for each in given]
     sides = _read_frames(given, options) if any(is_pandas(each, "DataFrame") for each in given) else list(map(_read, given))
     if is_callable and any(map(_needs_pickling, sides)):
         if any(side.kind == "path" for side in sides):
@@ -57,6 +61,17 @@ def read_sides(given: list[Any], options: dict[str, Any], is_callable: bool) -> 
         if options.get(key) is not None and not is_path(options[key]) and not any(side.kind == "path" for side in sides):
             _take_lists(sides, key, options)
     return sides
+
+
+def _transposed(given: Any, chosen: Sequence[Hashable] | None) -> Any:
+    """The engine could turn the numbers, but not the ids with them."""
+    if is_pandas(given, "DataFrame"):
+        frame = given if chosen is None else given[list(chosen)]
+        return sys.modules["pandas"].DataFrame(_numbers_of(frame).T, index=frame.columns, columns=frame.index)
+    side = _read(given)
+    if side.kind not in ("array", "sparse") or side.data.ndim != 2 or chosen is not None:
+        raise InputError("transpose takes a frame, or numbers on two axes without columns=")
+    return side.data.T
 
 
 def _take_lists(sides: list[Items], key: str, options: dict[str, Any]) -> None:
@@ -76,16 +91,20 @@ def _read_frames(given: list[Any], options: dict[str, Any]) -> list[Items]:
         raise InputError("a frame cannot be matched with a file's columns", "Give both as frames, or both as paths.")
     chosen = options.pop("columns", None)
     apart = [options[key] for key in ("label", "within") if isinstance(options.get(key), str)]
-    label = options.pop("label", None)
+    label, id_column = options.pop("label", None), options.pop("id", None)
+    if options.get("text") is not None:
+        raise InputError("text names a column of a file", f"Give frame[{options['text']!r}], whose items are its strings.")
     sides: list[Items] = []
     first: list[Hashable] | None = None
     for frame in given:
         if not is_pandas(frame, "DataFrame"):
             sides.append(_read(frame))
             continue
-        if missing := [name for name in [*apart, *([] if chosen is None else chosen)] if name not in frame.columns]:
+        named = [*apart, *([] if chosen is None else chosen), *([] if id_column is None else [id_column])]
+        if missing := [name for name in named if name not in frame.columns]:
             raise InputError(f"the frame has no column {missing[0]!r}")
-        features = frame.drop(columns=apart) if chosen is None else frame[list(chosen)]
+        frame = frame if id_column is None else frame.set_index(id_column)
+        features = _vector_column(frame.drop(columns=apart)) if chosen is None else frame[list(chosen)]
         names = list(features.columns)
         # Columns that are only numbered go by their places.
         if names != list(range(len(names))):
@@ -96,12 +115,32 @@ def _read_frames(given: list[Any], options: dict[str, Any]) -> list[Items]:
         metadata = {str(name): frame[name] for name in frame.columns if name not in features.columns and name != "id"}
         if label is not None:
             metadata["label"] = frame[label]
-        sides.append(Items("array", _numbers_of(features), frame.index, metadata))
+        is_single = len(names) == 1 and _vector_places(features)
+        side = _read(features.iloc[:, 0]) if is_single else Items("array", _numbers_of(features), frame.index)
+        side.metadata = metadata
+        sides.append(side)
     return sides
+
+
+def _vector_column(frame: Any) -> Any:
+    """As in a file, a column of lists is the vector. Beside other numbers it is not taken unasked."""
+    places = _vector_places(frame)
+    has_numbers = any(dtype.kind in "biuf" for dtype in frame.dtypes)
+    return frame.iloc[:, places] if len(places) == 1 and not has_numbers else frame
+
+
+def _vector_places(frame: Any) -> list[int]:
+    places = [place for place, dtype in enumerate(frame.dtypes) if dtype.kind == "O" and len(frame) > 0]
+    return [place for place in places if _as_numbers(frame.iat[0, place]) is not None]
 
 
 def _numbers_of(frame: Any) -> NDArray[Any]:
     frame = frame.infer_objects()
+    if vectors := [frame.columns[place] for place in _vector_places(frame)]:
+        raise InputError(
+            f"the column {vectors[0]!r} holds vectors, and is not the only one with numbers",
+            f"Choose with columns={vectors[:1]}.",
+        )
     for name, dtype in frame.dtypes.items():
         if dtype.kind not in "biuf":
             raise InputError(
@@ -212,10 +251,19 @@ def store_ids(sides: list[Items], staging: Staging) -> list[Path]:
 
 
 def ids_of(side: Items) -> list[str]:
-    """As the engine has them: the caller's own as text where they can tell the items apart, else the places."""
-    ids = [] if side.index is None else [str(each) for each in side.index]
-    are_fit = all(each.isprintable() and each == each.strip() and 0 < len(each) <= 1024 for each in ids)
-    return ids if are_fit and len(set(ids)) == len(side) else [str(place) for place in range(len(side))]
+    """As the engine has them: the caller's own as text, else the places.
+
+    One that repeats or is unfit gets `~` and its place. A bare place could pass for another item's id.
+    """
+    ids = [str(each) for each in (range(len(side)) if side.index is None else side.index)]
+    counts = Counter(ids)
+    for place, each in enumerate(ids):
+        fit = (each if each.isprintable() else "".join(filter(str.isprintable, each)))[:1024].strip()
+        if fit != each or not fit or counts[each] > 1:
+            ids[place] = f"{fit}~{place}"
+            while ids[place] in counts:
+                ids[place] = "~" + ids[place]
+    return ids
 
 
 def cells_of(column: Any) -> list[str]:

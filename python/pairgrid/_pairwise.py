@@ -6,17 +6,16 @@ import json
 import os
 import re
 import sys
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ._engine import Engine
-from ._errors import InputError, PairgridError, PairgridWarning, UnfinishedError
+from ._errors import InputError, PairgridError, UnfinishedError
 from ._failures import Sources, with_traceback
 from ._items import Items, ids_of, is_pandas, is_path, read_sides, store, store_ids
 from ._matrix import Matrix
-from ._metrics import ALIASES, NAMESAKES, borrow, is_borrowed
+from ._metrics import borrow, builtin_name, check_name, is_borrowed
 from ._pickling import Payload
 from ._progress import Progress
 from ._staging import Staging
@@ -58,7 +57,7 @@ def pairwise(
     n_jobs: the cores to use; by default all.
     params: arguments of the metric.
     files: files and folders that the function opens.
-    ensure_all_finite: has no effect. Built-ins refuse NaN, and a callable is given it.
+    ensure_all_finite: as in scikit-learn, for SciPy's metrics. Built-ins refuse NaN, and a callable is given it.
     options: the other flags of `pairgrid run`, as in `symmetric=True`. Any other keyword is an argument of the metric.
     """
     engine = Engine(progress)
@@ -77,6 +76,8 @@ def pairwise(
         options.setdefault("cores", n_jobs if n_jobs >= 0 else max(1, len(os.sched_getaffinity(0)) + 1 + n_jobs))
 
     label = metric if isinstance(metric, str) else getattr(metric, "__name__", "function")
+    if isinstance(metric, str):
+        check_name(metric, sides, ensure_all_finite)
     if isinstance(metric, str) and is_borrowed(metric):
         metric, params = borrow(metric, sides, params), {}
         options.update(block=True, symmetric=Y is None)
@@ -89,7 +90,7 @@ def pairwise(
         entry = _store_function(_with_params(metric, params), label, sides, payload, staging)
         options.update(using=f"{entry}:compare", file=[*options["file"], entry.with_name("function.pickle")])
     else:
-        options.update(using=_resolve_name(metric), param=[f"{key}={value}" for key, value in params.items()])
+        options.update(using=builtin_name(metric), param=[f"{key}={value}" for key, value in params.items()])
     if re.fullmatch(r"(?!exec:|stream:)(.*\.py(:\w*)?|[\w.]+(?<!\.js)(?<!\.ts)(?<!\.[cm][jt]s):\w+)", options["using"], re.S):
         options.setdefault("python", None if options.get("wrap") else sys.executable)
 
@@ -126,15 +127,6 @@ def _run(
         raise
     except PairgridError as error:
         raise with_traceback(error, engine, watch.name, sources) from None
-
-
-def _resolve_name(metric: str) -> str:
-    if metric == "precomputed":
-        raise InputError("there is nothing to compute for a precomputed matrix", '"pairgrid import-matrix" stores one.')
-    if metric in NAMESAKES:
-        text = f'pairgrid\'s {metric} is {NAMESAKES[metric]}. Choose with metric="pairgrid:{metric}" or "scipy:{metric}".'
-        warnings.warn(text, PairgridWarning, stacklevel=3)
-    return ALIASES.get(metric, metric.removeprefix("pairgrid:"))
 
 
 def _with_params(function: Callable[..., Any], params: dict[str, Any]) -> Callable[..., Any]:

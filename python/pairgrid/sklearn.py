@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._errors import InputError
-from ._metrics import NAMESAKES
+from ._metrics import find_zero_vector
 from ._pairwise import pairwise
 
 __all__ = ["NeighborsTransformer"]
@@ -106,9 +106,7 @@ class NeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Ba
             params.setdefault("p", self.p)
             if params in ({"p": 1}, {"p": 2}):
                 return f"l{params['p']:.0f}", {}
-        if isinstance(metric, str) and metric in NAMESAKES:
-            return f"scipy:{metric}", params
         # The built-in has no value for a vector of zeros, and scikit-learn has 1.
-        if metric == "cosine" and any(numpy.any((each != 0).sum(axis=1) == 0) for each in (X, self._fit_X)):
+        if metric == "cosine" and any(find_zero_vector(each) is not None for each in (X, self._fit_X)):
             return "sklearn:cosine", params
         return metric, params

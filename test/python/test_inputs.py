@@ -26,12 +26,26 @@ def test_metrics_that_are_no_built_ins():
     assert_allclose(pairwise(X, Y, "minkowski", p=3), pairwise_distances(X, Y, "minkowski", p=3))
 
 
-def test_scipys_namesakes_are_told_apart():
-    bits = X > 0
-    share = pairwise_distances(bits, metric="hamming")
-    with pytest.warns(pairgrid.PairgridWarning, match="scipy:hamming"):
-        assert_allclose(pairwise(bits, metric="hamming"), 5 * share)
-    assert_allclose(pairwise(bits, metric="scipy:hamming"), share)
+@pytest.mark.filterwarnings("ignore:Data was converted to boolean")
+@pytest.mark.parametrize("metric", ["hamming", "dice", "yule"])
+def test_a_name_means_what_it_does_in_scikit_learn(metric):
+    counts = numpy.random.default_rng(2).integers(0, 3, (12, 20))
+    assert_allclose(pairwise(counts, metric=metric), pairwise_distances(counts, metric=metric))
+
+
+def test_a_name_that_would_give_other_numbers_is_refused():
+    bits, hollow = X > 0, X * (numpy.arange(30) != 4)[:, None]
+    assert_allclose(pairwise(bits, metric="pairgrid:hamming"), 5 * pairwise_distances(bits, metric="hamming"))
+    for items, metric, way in [
+        (scipy.sparse.csr_matrix(bits), "dice", "pairgrid:dice"),
+        ("library.fps", "hamming", "pairgrid:hamming"),
+        (bits, "russellrao", "give X twice"),
+        (hollow, "cosine", "item 4 of X.*sklearn:cosine"),
+        (scipy.sparse.coo_array(hollow), "cosine", "item 4 of X.*pairgrid:cosine"),
+        (numpy.where(hollow == 0, numpy.nan, X), "chebyshev", "item 4 of X.*ensure_all_finite"),
+    ]:
+        with pytest.raises(InputError, match=f"(?s){way}"):
+            pairwise(items, metric=metric)
 
 
 def test_frames_are_matched_by_column_and_keep_their_index():
@@ -42,12 +56,28 @@ def test_frames_are_matched_by_column_and_keep_their_index():
     pandas.testing.assert_frame_equal(matrix.to_pandas(), expected)
     assert matrix.neighbours(a.index[4], top_k=1)[0]["id"] == expected.iloc[4].idxmin()
     assert matrix.neighbours(9, top_k=1)[0]["id"] == expected[9].idxmin()
+    assert pairgrid.open(matrix.name).columns == ["3~0", "3~1", "1", "0", "9", "8", "7"]
     with pytest.raises(InputError, match="2 items with the id 3"):
         matrix.neighbours(3)
     with pytest.raises(InputError, match="different columns"):
         pairwise(a, b.rename(columns={"z": "q"}))
     with pytest.raises(InputError, match="'kind' does not hold numbers"):
         pairwise(a.assign(kind="x"))
+
+
+def test_a_column_of_lists_is_the_vector():
+    frame = pandas.DataFrame({"title": [f"t{i}" for i in range(30)], "embedding": list(X)})
+    assert_allclose(pairwise(frame), pairwise_distances(X), atol=1e-6)
+    assert_allclose(pairwise(frame.assign(year=1), Y, columns=["embedding"]), pairwise_distances(X, Y), atol=1e-6)
+    with pytest.raises(InputError, match=r"columns=\['embedding'\]"):
+        pairwise(frame.assign(year=1))
+
+
+def test_a_frame_takes_the_flags_of_a_table():
+    square = pandas.DataFrame(X[:5], index=list("abcde"), columns=list("vwxyz"))
+    expected = pandas.DataFrame(pairwise_distances(X[:5].T), index=square.columns, columns=square.columns)
+    pandas.testing.assert_frame_equal(pairwise(square, transpose=True, dtype="float64").to_pandas(), expected)
+    assert list(pairwise(square.T.reset_index(names="sample"), id="sample", dtype="float64").rows) == list("vwxyz")
 
 
 def test_wanted_pairs():
