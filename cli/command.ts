@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { inputError } from "../common/errors.js";
 import { parseSeconds } from "../common/units.js";
 import { openWorkspace, type Workspace } from "../index.js";
+import { withWhereabouts } from "./elsewhere.js";
 
 /** Node forgets that `nohup` had SIGHUP ignored. But `nohup` leaves a command no terminal, and so none to lose. */
 export const STOP_SIGNALS = ["SIGINT", "SIGTERM", ...([0, 1, 2].some(isatty) ? ["SIGHUP"] : [])];
@@ -59,6 +60,8 @@ export function answer<Options>(command: Command, action: Action<Options>): void
         const output = options.json ? JSON.stringify(json, null, 2) : printable(text);
         if (output) process.stdout.write(`${output}\n`);
         process.exitCode = exitCode ?? 0;
+      } catch (error) {
+        throw await withWhereabouts(error, note);
       } finally {
         await workspace.close();
       }

@@ -24,6 +24,16 @@ export class PairgridError extends Error {
   }
 }
 
+export class MissingMatrix extends PairgridError {
+  constructor(
+    readonly matrix: string,
+    home: string,
+    advice: string,
+  ) {
+    super("input", `there is no matrix named "${matrix}" in ${home}`, advice);
+  }
+}
+
 /** An error, for another process to report. */
 export type ErrorRecord = Pick<PairgridError, "kind" | "message" | "advice">;
 

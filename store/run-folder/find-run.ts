@@ -4,7 +4,7 @@ import { basename, dirname, join } from "node:path";
 import type { Queryable } from "../../catalog/catalog.js";
 import { checkName, claimDataset, findDataset, nameInUse, renameDataset } from "../../catalog/datasets.js";
 import { findRunFolder, listRunFolders, registerRun } from "../../catalog/runs/runs.js";
-import { inputError } from "../../common/errors.js";
+import { inputError, MissingMatrix } from "../../common/errors.js";
 import type { Workspace } from "../../workspace/workspace.js";
 import { RunFolder, splitAddress } from "./run-folder.js";
 
@@ -52,8 +52,9 @@ export async function findRun(workspace: Workspace, name: string): Promise<RunFo
 export async function requireRun(workspace: Workspace, name: string): Promise<RunFolder> {
   const folder = await findRun(workspace, name);
   if (!folder)
-    throw inputError(
-      `there is no matrix named "${name}" in ${workspace.home}`,
+    throw new MissingMatrix(
+      name,
+      workspace.home,
       workspace.exists ? '"pairgrid list" shows what there is.' : "Go to the folder where the run was started.",
     );
   return folder;
