@@ -31,11 +31,11 @@ export function formatSeconds(seconds: number): string {
   return prettyMs(seconds * 1000, { unitCount: 2, secondsDecimalDigits: seconds < 10 ? 1 : 0 });
 }
 
-/** `1,250 core-hours`, `3.2 core-hours`, `0.00041 core-hours`. */
-export function formatCoreHours(coreSeconds: number): string {
+/** `1,250 core-hours`, `at least 3.2 core-hours`, `0.00041 core-hours`. */
+export function formatCoreHours(coreSeconds: number, isLowerBound = false): string {
   const hours = coreSeconds / 3600;
   const figure = hours >= 10 ? formatNumber(Math.round(hours)) : Number(Number(hours.toPrecision(2)).toFixed(5));
-  return `${figure} core-hours`;
+  return `${isLowerBound ? "at least " : ""}${figure} core-hours`;
 }
 
 /** A whole number with its thousands marked. `toLocaleString` would load locale data, which costs a small run 40 ms. */

@@ -43,6 +43,7 @@ export interface StepAccount {
   reason?: string;
   coreSeconds: number | null;
   pools: Record<string, number>;
+  undercounted?: boolean;
 }
 
 export interface StepOutcome {

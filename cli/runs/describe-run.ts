@@ -37,18 +37,17 @@ export function describeRun(status: RunResult): string[] {
   ];
 }
 
-export function describeCost({ coreSeconds, attempts }: RunStatus): string {
-  const isPartial = attempts.some((attempt) => attempt.coreSeconds === null);
-  return coreSeconds ? `${isPartial ? "at least " : ""}${formatCoreHours(coreSeconds)}` : "";
+export function describeCost({ coreSeconds, undercounted }: RunStatus): string {
+  return coreSeconds ? formatCoreHours(coreSeconds, undercounted) : "";
 }
 
 export function describeAttempts({ attempts, updatedAt }: RunStatus): string[] {
-  const lines = attempts.map(({ started, ended, pool, coreSeconds, outcome, reason }, place) => [
+  const lines = attempts.map(({ started, ended, pool, coreSeconds, undercounted, outcome, reason }, place) => [
     place + 1,
     `${started.slice(0, 19)}Z`,
     formatSeconds((Date.parse(ended ?? updatedAt) - Date.parse(started)) / 1000),
     pool,
-    coreSeconds === null ? "not recorded" : formatCoreHours(coreSeconds),
+    coreSeconds === null ? "not recorded" : formatCoreHours(coreSeconds, undercounted),
     reason ? `${outcome}: ${reason.split("\n")[0]}` : outcome,
   ]);
   const header = ["attempt", "started", "took", "pool", "used", "outcome"];

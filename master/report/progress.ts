@@ -1,6 +1,6 @@
 import { identify } from "../../common/processes.js";
 import { wantedPairs } from "../../store/matrix/wanted.js";
-import { type Attempt, accountOf, endAttempts, openAttempt } from "../../store/run-folder/account.js";
+import { type Attempt, abandonAttempts, accountOf, endAttempts, openAttempt } from "../../store/run-folder/account.js";
 import type { PoolStatus, RunStatus, SlowCallStatus, WorkerStatus } from "../../store/run-folder/status.js";
 import type { Ending } from "../ending.js";
 import { masterJobCoreSeconds } from "../master-job.js";
@@ -21,7 +21,7 @@ export class Progress {
 
   constructor(private readonly run: Run) {
     this.#pairs = wantedPairs(run.stored.folder.manifest);
-    this.#earlier = endAttempts(run.stored.before, "interrupted", "its master stalled, and another took over");
+    this.#earlier = abandonAttempts(run.stored.before, "its master stalled, and another took over");
     run.on("tick", () => this.#sample());
   }
 

@@ -7,7 +7,7 @@ export function factsOf(step: LineageStep): [name: string, value: string | numbe
     parameters: JSON.stringify(step.parameters),
     exitStatus: step.exitStatus,
     pool: account?.pool,
-    coreSeconds: account?.coreSeconds,
+    [account?.undercounted ? "leastCoreSeconds" : "coreSeconds"]: account?.coreSeconds,
     outcome: account?.outcome,
     stopReason: account?.reason,
     gitCommit: git?.commit,

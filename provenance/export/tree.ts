@@ -62,10 +62,10 @@ function describeAttempt({ startedAt, environment, exitStatus, git, interpreter,
     .join(", ");
 }
 
-function describeAccount({ started, ended, pool, outcome, reason, coreSeconds }: StepAccount): string {
+function describeAccount({ started, ended, pool, outcome, reason, coreSeconds, undercounted }: StepAccount): string {
   return [
     `${ended ? formatSeconds((Date.parse(ended) - Date.parse(started)) / 1000) : "running"} on ${pool}`,
-    coreSeconds !== null && formatCoreHours(coreSeconds),
+    coreSeconds !== null && formatCoreHours(coreSeconds, undercounted),
     ended && outcome !== "complete" && (reason ? `${outcome}: ${reason}` : outcome),
   ]
     .filter(Boolean)

@@ -32,6 +32,7 @@ class Status(TypedDict, total=False):
     kernel: str | None
     elapsedSeconds: float
     coreSeconds: float | None
+    undercounted: bool
     workers: list[dict[str, Any]]
     failures: list[dict[str, Any]]
 

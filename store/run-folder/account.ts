@@ -14,9 +14,11 @@ export interface Attempt {
   coreSeconds: number | null;
   /** The same, by pool. */
   pools: Record<string, number>;
+  /** Its master died or stalled, so what its pilots held after `ended` is not in the figures. */
+  undercounted?: boolean;
 }
 
-export type Account = Pick<RunStatus, "attempts" | "coreSeconds" | "elapsedSeconds">;
+export type Account = Pick<RunStatus, "attempts" | "coreSeconds" | "undercounted" | "elapsedSeconds">;
 
 /** With the totals, which leave out what was not recorded. */
 export function accountOf(attempts: Attempt[], now = Date.now()): Account {
@@ -27,6 +29,7 @@ export function accountOf(attempts: Attempt[], now = Date.now()): Account {
   return {
     attempts,
     coreSeconds: counted.length === 0 && attempts.length > 0 ? null : sum(counted),
+    undercounted: attempts.some((each) => each.undercounted || each.coreSeconds === null),
     elapsedSeconds: sum(spans) / 1000,
   };
 }
@@ -55,6 +58,12 @@ export function endAttempts(
   return attempts.map((each) => (each.outcome === "running" ? { ...each, ended: updatedAt, outcome, reason } : each));
 }
 
+/** The same, where the master did not end its own attempt. Its pilots went on until they found that it had gone. */
+export function abandonAttempts(status: Pick<RunStatus, "attempts" | "updatedAt">, reason: string): Attempt[] {
+  const attempts = status.attempts.map((each) => (each.outcome === "running" ? { ...each, undercounted: true } : each));
+  return endAttempts({ ...status, attempts }, "interrupted", reason);
+}
+
 export function describeDeath({ master, updatedAt }: Pick<RunStatus, "master" | "updatedAt">): string {
   return `its master${master ? ` on ${master.host}` : ""} died; it was last heard at ${updatedAt}`;
 }
@@ -69,7 +78,7 @@ export async function inferAttempts(epochs: Epoch[]): Promise<Attempt[]> {
     if (!status?.master) continue;
     const { state, reason, pool = "local", updatedAt, elapsedSeconds } = status;
     const began = Math.max(Date.parse(updatedAt) - elapsedSeconds * 1000, last ? Date.parse(last.updatedAt) : 0);
-    if (last) attempts = endAttempts({ ...last, attempts }, "interrupted", describeDeath(last));
+    if (last) attempts = abandonAttempts({ ...last, attempts }, describeDeath(last));
     attempts.push({
       ...openAttempt(new Date(began), pool, {}),
       ...(state !== "running" && { ended: updatedAt, outcome: state, reason }),

@@ -1,7 +1,7 @@
 import { isAlive, type ProcessId } from "../../common/processes.js";
 import type { CellCounts } from "../matrix/matrix.js";
 import { blankCells, type PairCounts } from "../matrix/tally.js";
-import { type Attempt, accountOf, describeDeath, endAttempts, inferAttempts } from "./account.js";
+import { type Attempt, abandonAttempts, accountOf, describeDeath, inferAttempts } from "./account.js";
 import { Epoch } from "./epochs.js";
 import type { Manifest } from "./manifest.js";
 import type { RunFolder } from "./run-folder.js";
@@ -91,6 +91,8 @@ export interface RunStatus {
   attempts: Attempt[];
   /** Of all the attempts that have the figure; null if none has. */
   coreSeconds: number | null;
+  /** `coreSeconds` is a lower bound, since an attempt is undercounted or has no figure. */
+  undercounted: boolean;
   /** Bytes of input: in all, and as sent by the master and by workers. */
   transfer?: { inputBytes: number; fromMaster: number; fromPeers: number };
   /** The largest groups. */
@@ -122,10 +124,10 @@ async function lastStatus(path: string): Promise<RunStatus | undefined> {
     const ended = last.state !== "running";
     if (!ended && isRunning(last)) return last;
     const state = last.state !== "complete" && epoch.has("cancel") ? "cancelled" : ended ? last.state : "interrupted";
-    const attempts = endAttempts(last, "interrupted", describeDeath(last));
-    if (ended) return { ...last, state, attempts };
+    const account = accountOf(abandonAttempts(last, describeDeath(last)), Date.parse(last.updatedAt));
+    if (ended) return { ...last, state, ...account };
     const idle = { workers: [], pools: undefined, queued: 0, pairsPerSecond: undefined, secondsLeft: undefined };
-    return { ...last, ...idle, state, reason: describeDeath(last), attempts };
+    return { ...last, ...idle, state, reason: describeDeath(last), ...account };
   }
   return undefined;
 }

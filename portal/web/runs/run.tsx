@@ -87,7 +87,7 @@ function Progress({ run }: { run: Run }): JSX.Element {
             ["Skipped", cells.skipped > 0 && number(cells.skipped)],
             ["Workers", isLive && run.workers.length],
             ["Evictions", number(run.evictions)],
-            ["Cost", run.coreSeconds !== null && formatCoreHours(run.coreSeconds)],
+            ["Cost", run.coreSeconds !== null && formatCoreHours(run.coreSeconds, run.undercounted)],
           ]}
         />
         <Steering run={run} />
@@ -161,7 +161,11 @@ function Attempts({ run: { attempts } }: { run: Run }): JSX.Element {
           ["Started", ({ started }) => when(started)],
           ["Took", (attempt) => formatSeconds(secondsOf(attempt)), "number"],
           ["Pool", ({ pool, pools }) => Object.keys(pools).join(", ") || pool],
-          ["Cost", ({ coreSeconds }) => coreSeconds !== null && formatCoreHours(coreSeconds), "number"],
+          [
+            "Cost",
+            ({ coreSeconds, undercounted }) => coreSeconds !== null && formatCoreHours(coreSeconds, undercounted),
+            "number",
+          ],
           ["Ended as", ({ outcome }) => <Badge state={outcome === "complete" ? "finished" : outcome} />],
           ["Why", ({ reason }) => reason],
         ]}

@@ -22,7 +22,11 @@ export function Runs(): JSX.Element {
           ["Size", ({ rows, columns }) => `${number(rows)} × ${number(columns)}`, "number"],
           ["Evictions", ({ evictions }) => number(evictions), "number"],
           ["Time", ({ elapsedSeconds }) => formatSeconds(elapsedSeconds), "number"],
-          ["Cost", ({ coreSeconds }) => coreSeconds !== null && formatCoreHours(coreSeconds), "number"],
+          [
+            "Cost",
+            ({ coreSeconds, undercounted }) => coreSeconds !== null && formatCoreHours(coreSeconds, undercounted),
+            "number",
+          ],
           ["Started", ({ createdAt }) => when(createdAt)],
         ]}
       />

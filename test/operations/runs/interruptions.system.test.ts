@@ -28,7 +28,7 @@ test("after kill -9 of a worker and then of the master, the same command finishe
   master.kill("SIGKILL");
   await master;
   const left = await status(box.workspace, "killed");
-  expect(left).toMatchObject({ state: "interrupted", workers: [] });
+  expect(left).toMatchObject({ state: "interrupted", workers: [], undercounted: true });
   await until(() => !workers.some(({ pid }) => isRunning(pid)));
   await expect(exportMatrix(box.workspace, "killed", { out: box.path("early.npy") })).rejects.toThrow(/pending/);
 
@@ -52,11 +52,11 @@ test("after kill -9 of a worker and then of the master, the same command finishe
   expect(coreSeconds).toBeCloseTo(attempts[0].coreSeconds + attempts[1].pools.local, 2);
   expect(Math.min(...attempts.map((attempt) => attempt.coreSeconds))).toBeGreaterThan(0);
   expect((await box.pairgrid(["status", "killed"])).stdout).toMatch(
-    /^1 .* local .* core-hours +interrupted: its master/m,
+    /, at least \S+ core-hours$[^]*^1 .* local +at least \S+ core-hours +interrupted: its master.*\n2 .* local +\d\S* core-hours/m,
   );
   expect((await lineage(box.workspace, { name: "killed" })).steps.map(({ account }) => account)).toEqual(attempts);
   expect((await box.pairgrid(["lineage", "killed"])).stdout).toMatch(
-    /not finished.* core-hours, interrupted: its master/,
+    /not finished.* at least \S+ core-hours, interrupted: its master/,
   );
   await box.json(["delete", "killed", "--yes"]);
   const kept = await box.catalog.query("SELECT account FROM steps ORDER BY started_at");
