@@ -1,9 +1,9 @@
 import { escapeIdentifier } from "pg";
-import { codeOf, inputError, PairgridError } from "../common/errors.js";
+import { codeOf, failure, inputError, PairgridError } from "../common/errors.js";
 import { type Catalog, queryValue } from "./catalog.js";
 import { conditionOf } from "./collections/selection.js";
 import { PLACE } from "./collections/sets.js";
-import { ITEMS, VIEW, withUserQuery } from "./collections/user-sql.js";
+import { CANCELLED, ITEMS, VIEW, withUserQuery } from "./collections/user-sql.js";
 
 /** A column of items that are in no collection. */
 export interface ItemColumn {
@@ -41,7 +41,11 @@ export function findItemsWhere(
       if (other) throw inputError(`--where can read only the items' columns, and not "${other.name}"`, advice);
       return (await queryValue<number[] | null>(transaction, `SELECT json_agg(${place}) FROM ${VIEW}`)) ?? [];
     }).catch((error: unknown) => {
-      if (!(error instanceof PairgridError) || codeOf(error.cause) !== NO_SUCH_COLUMN) throw error;
+      if (!(error instanceof PairgridError)) throw error;
+      // The commands that take a condition on items have no --timeout.
+      if (codeOf(error.cause) === CANCELLED)
+        throw failure(error.message, "Make the condition simpler, or put its result in a column.");
+      if (codeOf(error.cause) !== NO_SUCH_COLUMN) throw error;
       throw inputError(error.message, `Text goes in single quotes, as in sex = 'f'. ${advice}`);
     });
   });

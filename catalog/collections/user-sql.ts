@@ -22,7 +22,7 @@ const HARMLESS =
 
 /** Unsupported feature, too many rows, bad data, bad schema, syntax or naming, and a query too complex. */
 const USERS_FAULT = /^(0A|21|22|3F|42(?!501)|54|08P01)/;
-const CANCELLED = "57014";
+export const CANCELLED = "57014";
 
 const TYPE_WORDS: Record<string, string> = {
   bigint: "a whole number",
