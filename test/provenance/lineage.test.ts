@@ -65,6 +65,13 @@ it("exports an RO-Crate whose links all lead somewhere", async () => {
   ]);
 });
 
+it.each(["turtle", "ro-crate"])("leaves console output out of %s if any data is restricted", async (format) => {
+  const graph = await lineage(test.workspace, { name: "m" });
+  expect(await formatLineage(graph, format)).toContain("copying\\n");
+  graph.nodes.at(-1).restricted = true;
+  expect(await formatLineage(graph, format)).not.toContain("copying\\n");
+});
+
 it("records an interpreter's version", async () => {
   const step = await beginStep(test.workspace, { operation: "record", parameters: {}, inputs: [] });
   await step.finish({
