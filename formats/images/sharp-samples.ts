@@ -63,7 +63,7 @@ async function decode(
   }
   const extra = channels - CHANNELS[colours];
   if (extra < 0 || extra > 1) throw inputError(`${path} has ${channels} channels, which make no picture`, SAVE_AS_NPY);
-  // A TIFF may declare that its last channel is not opacity. It is padding or, say, infrared, and no viewer shows it.
+  // A TIFF may declare that its last channel is not opacity. It is padding or, say, infrared.
   const hasAlpha = extra === 1 && !(format === "tiff" && tiffTag(file, TIFF_TAGS.extraSamples) === 0);
   const depth = (["uchar", "ushort", "float"] as const).find((name) => name === metadata.depth) ?? "double";
   if (hasAlpha && (depth === "float" || depth === "double")) {
@@ -75,6 +75,10 @@ async function decode(
   }
 
   onPixels(width * height);
+  if (extra === 1 && !hasAlpha && previewSize === undefined) {
+    const { min, max } = (await image.clone().stats()).channels[channels - 1];
+    if (min !== max) throw inputError(`${path} has data in a channel that is neither colour nor opacity`, SAVE_AS_NPY);
+  }
   if (previewSize !== undefined) image.resize(previewSize, previewSize, { fit: "inside", withoutEnlargement: true });
   if (!hasAlpha) image.removeAlpha();
   // sharp's raw output in 8-bit grey has no alpha.

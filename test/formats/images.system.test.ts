@@ -57,8 +57,8 @@ save("turned-la.png", noise("LA"), "L", True, exif=exif(6))
 save("equal.png", noise("L").convert("RGB"), "RGB")
 save("rgb.bmp", noise("RGB"), "RGB")
 save("rgba.bmp", noise("RGBA"), "RGB")
-save("rgbx.tif", noise("RGBX"), "RGB")
-save("rgbx-big.tif", noise("RGBX"), "RGB", big_tiff=True)
+save("rgbx.tif", noise("RGB").convert("RGBX"), "RGB")
+save("rgbx-big.tif", noise("RGB").convert("RGBX"), "RGB", big_tiff=True)
 save("lossless.webp", noise("RGB"), "RGB", lossless=True)
 save("progressive.jpg", noise("L"), "L", progressive=True)
 for kind in "jpg", "tif":
@@ -68,6 +68,7 @@ save("float.tif", floats, "F")
 save("turned-float.tif", floats, "F", True, exif=exif(8))
 save("int.tif", noise("I"), "I")
 
+noise("RGBX").save("infrared.tif")
 noise("LAB").save("lab.tif")
 for kind in "png", "gif", "webp", "tif":
     noise("RGB").save(f"frames.{kind}", save_all=True, append_images=[noise("RGB"), noise("RGB")])
@@ -102,6 +103,7 @@ test("every file gives what Pillow reads back", async () => {
 
 test.each([
   ["lab.tif", /lab\.tif is in the colour space CIELAB/],
+  ["infrared.tif", /infrared\.tif has data in a channel that is neither colour nor opacity/],
   ["chalk.png", /chalk\.png is white on a transparent ground/],
   ...["png", "gif", "webp", "tif"].map((kind) => [`frames.${kind}`, /frames\.\w+ holds 3 images/]),
 ])("%s is refused", async (name, message) => {

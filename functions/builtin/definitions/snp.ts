@@ -50,6 +50,8 @@ function alignmentEncoder(): Encoder {
       // The start is enough to tell a protein.
       if (new Residues().add(letters.subarray(0, 10_000)).areProtein)
         throw inputError(`${nameOf(item)} looks like a protein`, "snp counts differences among A, C, G and T.");
+      if (!letters.some((letter) => BASES[letter] !== 0))
+        throw inputError(`${nameOf(item)} has no A, C, G or T`, "It would be 0 from every sequence. Leave it out.");
       packSites(letters, data.subarray(item * size, (item + 1) * size));
     }
     return { layout: { kind: "bits", bits: 4 * sites }, items: evenlyPacked(data, sequences.length) };

@@ -9,11 +9,15 @@ import type { Snapshot } from "./snapshot.js";
  */
 export async function captureImport(module: string, name: string, snapshot: Snapshot): Promise<CapturedFile> {
   const local = findLocal(module, snapshot);
+  const prepare = `getattr(__import__("sys").modules["${module}"], "prepare", None)`;
   const lines = [`from ${module} import ${name}`];
   if (local) {
     await snapshot.addExtras([local]);
-    // Only the user's own module is taken to mean pairgrid's `prepare` by that name.
-    lines.push(`prepare = getattr(__import__("sys").modules["${module}"], "prepare", None)`);
+    lines.push(`prepare = ${prepare}`);
+  } else {
+    // A library may have a `prepare` for other ends, and either guess could give wrong values.
+    const doubt = `${module} has a prepare, which may not be meant for pairgrid. Give --using a file with the line "from ${module} import ${name}", and import prepare there too if items are to pass through it`;
+    lines.push(`if callable(${prepare}): raise ImportError(${JSON.stringify(doubt)})`);
   }
   return snapshot.addBuilt(`import-${module.replaceAll(".", "-")}`, ".py", Buffer.from(`${lines.join("\n")}\n`));
 }

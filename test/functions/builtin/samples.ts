@@ -68,7 +68,7 @@ function alignmentSample(name, random, count, dtype) {
   const sites = pick(random, count > 200 ? [1, 9] : count > 40 ? [2, 33, 200] : [3, 1024, 1025, 2300]);
   const nudge = (text) => text.replace(/./g, (own) => (random() < 0.95 ? own : pick(random, "ACGT-")));
   const texts = family(random, count, () => textOf(random, "AACGTTacgN-", sites), nudge);
-  return { spec: specOf(name, {}, dtype), set: alignment(texts) };
+  return { spec: specOf(name, {}, dtype), set: alignment(texts.map((text) => text.replace(/^[N-](?=[N-]*$)/, "A"))) };
 }
 
 function irisSample(name, random, count, dtype) {

@@ -24,13 +24,15 @@ test("a package of the current folder is shipped whole, and is the same function
   expect((await defineUserFunction({ using: "lab.match:score" })).definition.hash).not.toBe(hash);
 });
 
-test("an installed module is recorded, not shipped, and its prepare is its own affair", async () => {
-  bench.write("site/theirs.py", SOURCE);
+test("an installed module is recorded, not shipped, and is refused if it has a prepare", async () => {
+  bench.write("site/prepared.py", SOURCE);
+  bench.write("site/theirs.py", "from prepared import score");
   bench.write("theirs/data.txt", "a folder that only has the name");
   vi.stubEnv("PYTHONPATH", bench.path("site"));
   const { run, evaluator } = await bench.open("theirs:score", { cores: 1 });
   expect([...(await run(set)).values]).toEqual([11, 12, 21, 22]);
   expect(evaluator.dependencies).toContainEqual(expect.objectContaining({ name: "the module theirs", strict: true }));
   expect((await defineUserFunction({ using: "theirs:score" })).definition.spec.files).toEqual([]);
+  await expect(bench.open("prepared:score", { cores: 1 })).rejects.toThrow("prepared has a prepare");
   await expect(bench.open("absent.module:score", { cores: 1 })).rejects.toThrow("No module named 'absent'");
 });
