@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+import { stemOf } from "../formats/id-places.js";
 import { countsFrom, isMissing, looksNumeric } from "../formats/numbers.js";
 import type { Axis } from "../store/matrix/matrix.js";
 
@@ -36,4 +38,12 @@ export function namingsOf({ ids, metadata }: Axis): Naming[] {
   const own = { names: ids.map(plainName) };
   // R numbers its rows from 1, so such ids give way to real names.
   return countsFrom(1, ids) ? [...columns, own] : [own, ...columns];
+}
+
+/** Files as programs such as CheckM name them: without their endings, and perhaps without their folders. */
+export function stemNamingsOf({ ids }: Axis): Naming[] {
+  const stems = ids.map((id) => stemOf(plainName(id)));
+  return [stems, stems.map((stem) => posix.basename(stem))]
+    .filter((names) => !names.some(looksNumeric) && isNaming("", names))
+    .map((names) => ({ names }));
 }

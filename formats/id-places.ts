@@ -1,8 +1,12 @@
 import { IdIndex } from "./id-index.js";
 
-/** The endings of recordings and pictures, and of the arrays that hold their embeddings. */
-const MEDIA_ENDINGS = /(\.(npy|wav|flac|m4a|mp3|ogg|opus|sph|jpe?g|png|pgm|bmp|tiff?)){1,2}$/i;
+/** The endings of recordings, pictures and genomes, and of the arrays that hold their embeddings. */
+const ENDINGS = /(\.(npy|wav|flac|m4a|mp3|ogg|opus|sph|jpe?g|png|pgm|bmp|tiff?|fa|fas|fasta|fna|faa|gz)){1,2}$/i;
 const SEVERAL = -1;
+
+export function stemOf(name: string): string {
+  return name.normalize("NFC").replace(ENDINGS, "");
+}
 
 /** Finds a set's items by id. */
 export class IdPlaces {
@@ -36,7 +40,6 @@ export class IdPlaces {
 
   findByStem(id: string): number | undefined {
     if (this.#areNumbered) return undefined;
-    const stemOf = (name: string): string => name.normalize("NFC").replace(MEDIA_ENDINGS, "");
     if (!this.#stems) {
       this.#stems = new Map();
       for (const [place, stem] of this.ids.map(stemOf).entries())

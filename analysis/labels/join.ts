@@ -4,7 +4,7 @@ import { countsFrom, looksNumeric } from "../../formats/numbers.js";
 import { lineError, listSome, quote } from "../../formats/problems.js";
 import { findColumn, foldName, requireColumn } from "../../formats/table.js";
 import type { Axis } from "../../store/matrix/matrix.js";
-import { isNameHeading, isNaming, type Naming, namingsOf, plainName } from "../item-names.js";
+import { isNameHeading, isNaming, type Naming, namingsOf, plainName, stemNamingsOf } from "../item-names.js";
 import type { LabelOptions } from "../options.js";
 import type { LabelTable } from "./label-table.js";
 
@@ -27,7 +27,11 @@ const BY_ROW = "add --by-row if its rows are the items in order";
 export function joinTable(axis: Axis, table: LabelTable, { id, byRow }: LabelOptions): Join {
   if (byRow && id !== undefined) throw inputError("--id and --by-row cannot be combined", "Give one of them.");
   const chosen = id === undefined ? undefined : requireColumn(table.path, table.columns, id);
-  const key = byRow ? undefined : (keyOfNames(axis, table, chosen) ?? keyOfRowNumbers(axis, table, chosen));
+  const key = byRow
+    ? undefined
+    : (keyOfNames(namingsOf(axis), table, chosen) ??
+      keyOfRowNumbers(axis, table, chosen) ??
+      keyOfNames(stemNamingsOf(axis), table, chosen));
   if (key) return { rows: rowsByName(table, key), key };
   if (!byRow) checkNameless(axis, table, chosen);
   if (table.rows.length !== axis.ids.length) {
@@ -46,9 +50,9 @@ function textsOf({ rows }: LabelTable, place: number): string[] {
   return rows.map((row) => plainName(row[place]));
 }
 
-function keyOfNames(axis: Axis, table: LabelTable, chosen?: number): Key | undefined {
+function keyOfNames(ways: Naming[], table: LabelTable, chosen?: number): Key | undefined {
   if (table.columns.length === 1 && chosen === undefined) return undefined;
-  const namings = namingsOf(axis).map((naming) => ({ naming, names: new Set(naming.names) }));
+  const namings = ways.map((naming) => ({ naming, names: new Set(naming.names) }));
   const keys = (chosen === undefined ? [...table.columns.keys()] : [chosen]).flatMap((place) => {
     const texts = [...new Set(textsOf(table, place))];
     const heading = table.columns[place];

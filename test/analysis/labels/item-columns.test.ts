@@ -30,6 +30,13 @@ it("joins a side table by id, whatever its order and its key's name", async () =
   expect(await labelsOf(numbered, "id,label\n2,1\n0,2\n1,0\n")).toEqual(["2", "0", "1"]);
 });
 
+it("joins a table that names files without their endings, if that tells them apart", async () => {
+  const genomes = (...rowIds) => memoryMatrix({ rowIds, valueAt: () => 0 });
+  const table = "Name,label\nGCF_2.1,b\nGCF_1.1,a\n";
+  expect(await labelsOf(genomes("x/GCF_1.1.fna.gz", "y/GCF_2.1.fa", "GCF_3.1.fa"), table)).toEqual(["a", "b", ""]);
+  await expect(labelsOf(genomes("x/GCF_1.1.fa", "y/GCF_1.1.fa"), table)).rejects.toThrow(/no column .* holds the ids/);
+});
+
 it("takes labels from one array of an archive", async () => {
   const arrayOf = (...values) => npy("<i4", "(3,)", Int32Array.from(values));
   const path = write("data.npz", zip({ "X.npy": arrayOf(1, 2, 3), "y.npy": arrayOf(7, 7, 8) }));
