@@ -4,6 +4,8 @@ import { listSome, quote } from "./problems.js";
 import { encodingNotes } from "./text.js";
 
 const MOST_SHOWN = 200;
+/** No row is left out of the features, so their names show no choice. */
+const MOST_ROWS_SHOWN = 5;
 
 /** Tells the user what was decided of a set. */
 export function describeReading(set: ItemSet): string[] {
@@ -18,7 +20,8 @@ export function describeReading(set: ItemSet): string[] {
     header === false && "No header: the first row is data.",
     transpose && "Transposed: each column is an item.",
     ids !== undefined && `Ids: ${ids}.`,
-    features && `Features: ${formatCount(features.length, transpose ? "row" : "column")}, ${listAll(features)}.`,
+    features &&
+      `Features: ${formatCount(features.length, transpose ? "row" : "column")}, ${listAll(features, transpose ? MOST_ROWS_SHOWN : MOST_SHOWN)}.`,
     column !== undefined && `Items: the ${layout?.kind === "text" ? "texts" : "lists"} in the column ${quote(column)}.`,
     shape && `Each item has the shape ${shape.join(" x ")}.`,
     layout?.kind === "series" && "The items are series of unequal length.",
@@ -33,10 +36,10 @@ export function describeReading(set: ItemSet): string[] {
 }
 
 /** Every name. Only names that count up by one are shown as a range, since such a range can hide no other. */
-function listAll(names: string[]): string {
+function listAll(names: string[], most = MOST_SHOWN): string {
   const parts: string[] = [];
   let start = 0;
-  for (; start < names.length && parts.length < MOST_SHOWN; ) {
+  for (; start < names.length && parts.length < most; ) {
     let end = start + 1;
     while (end < names.length && follows(names[end - 1], names[end])) end++;
     const isRange = end - start > 3;

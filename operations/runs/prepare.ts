@@ -117,7 +117,7 @@ async function defineComparison(
     const names = listBuiltins().map(({ name }) => name);
     throw inputError(
       `there is no function "${request.using}"`,
-      `The built-ins are ${names.join(", ")}. Your own is ./f.mjs, f.py:compare, 'exec:./program' or 'stream:./program'.`,
+      `The built-ins are ${names.join(", ")}. Your own is ./f.mjs, f.py:compare, 'exec:./program' or 'stream:./program'. A library's is as scipy.spatial.distance:canberra.`,
     );
   }
   const { definition, contents } = await defineUserFunction(request);
