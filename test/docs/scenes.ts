@@ -75,6 +75,8 @@ function putTrials(desk) {
   desk.write("trials.txt", trials.join(""));
 }
 
+/** The reader's own python3 has NumPy and RDKit. */
+const WITH_PACKAGES = `:compare --python ${process.env.PAIRGRID_TEST_PYTHON ?? "python3"}`;
 const SIZE_GAP = "import os\ndef compare(a, b):\n    return os.path.getsize(a) - os.path.getsize(b)\n";
 
 /** The page's pool is the testbed's Slurm. */
@@ -105,8 +107,7 @@ export const SCENES = {
   "docs/tutorial.md": {
     before(desk) {
       putDigits(desk);
-      // The reader's python3 has NumPy.
-      return { ":compare": `:compare --python ${process.env.PAIRGRID_TEST_PYTHON ?? "python3"}` };
+      return { ":compare": WITH_PACKAGES };
     },
     after(desk, printed) {
       expect(printed).toContain("59.55669");
@@ -244,7 +245,11 @@ export const SCENES = {
       for (const name of Object.keys(COMPLETENESS)) desk.copy(dataPath("genomes", "fasta", name), `genomes/${name}`);
       const rows = Object.entries(COMPLETENESS).map((row) => row.join("\t"));
       desk.write("quality.tsv", ["file\tcompleteness", ...rows, ""].join("\n"));
+      desk.write("sim.py", desk.block("python"));
+      desk.write("library.smi", "CCO ethanol\nc1ccccc1 benzene\nOCC alcohol\n");
+      desk.write("feature-table.tsv", "taxon\tgut\tskin\nt1\t6\t2\nt2\t0\t4\nt3\t2\t2\n");
       putTrials(desk);
+      return { ":compare": WITH_PACKAGES };
     },
     async after(desk) {
       const [all, kept] = ["library.fps", "deduplicated.fps"].map((name) => lines(desk.read(name)));
@@ -272,6 +277,9 @@ export const SCENES = {
       const stored = (await desk.json(["list"])).find(({ kind }) => kind === "tree");
       await desk.json(["export", stored.name, "--out", "again.nwk"]);
       expect(desk.read("again.nwk")).toBe(newick);
+
+      expect(lines(desk.read("deduplicated.smi"))).toEqual(["c1ccccc1 benzene", "OCC alcohol"]);
+      expect(lines(desk.read("samples.lsmat")).at(-1)).toBe("skin\t0.5\t0");
 
       const [voices] = JSON.parse(desk.read("voices-report/quality.json"));
       expect(voices).toMatchObject({ genuine: 100, impostor: 100, auc: expect.closeTo(TRIALS_AUC, 6) });
