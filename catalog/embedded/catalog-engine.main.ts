@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { parentPort } from "node:worker_threads";
-import { PGlite } from "@electric-sql/pglite";
+import { MemoryFS, PGlite } from "@electric-sql/pglite";
 import { messageOf } from "../../common/errors.js";
 import { userName } from "../../common/processes.js";
 import { writeAtomically } from "../../common/write-atomically.js";
@@ -143,18 +143,20 @@ async function inTransaction(work: () => Promise<unknown>): Promise<void> {
 }
 
 async function makeTemplate(file: string, bare: string): Promise<void> {
-  if (existsSync(bare)) {
-    postgres = await PGlite.create({ loadDataDir: await readTarball(bare), startParams: START });
-  } else {
-    postgres = await PGlite.create({ initDbStartParams: ["--wal-segsize=1"], startParams: START });
+  if (!existsSync(bare)) {
+    postgres = await PGlite.create({
+      fs: new PackedFS(bare),
+      initDbStartParams: ["--wal-segsize=1"],
+      startParams: START,
+    });
     // Two thirds of the files belong to databases that are never used.
     await postgres.exec("UPDATE pg_database SET datistemplate = false");
     await postgres.exec("DROP DATABASE template0");
     await postgres.exec("DROP DATABASE template1");
-    await writeTarball(bare);
+    await postgres.close();
   }
+  postgres = await PGlite.create({ fs: new PackedFS(file), loadDataDir: await readTarball(bare), startParams: START });
   for (const name of knownMigrations()) await inTransaction(() => applyMigration(session, name));
-  await writeTarball(file);
   await postgres.close();
 }
 
@@ -162,7 +164,18 @@ async function readTarball(file: string): Promise<Blob> {
   return new Blob([await readFile(file)], { type: "application/gzip" });
 }
 
-async function writeTarball(file: string): Promise<void> {
-  const tarball = await postgres.dumpDataDir("gzip");
-  await writeAtomically(file, new Uint8Array(await tarball.arrayBuffer()));
+/**
+ * A data folder in memory, which is written as a tarball once Postgres has shut down. One that was packed while open
+ * would be recovered as from a crash, and synced file by file, in each new workspace.
+ */
+class PackedFS extends MemoryFS {
+  constructor(private readonly file: string) {
+    super();
+  }
+
+  override async closeFs(): Promise<void> {
+    const tarball = await this.dumpTar("template", "gzip");
+    await writeAtomically(this.file, new Uint8Array(await tarball.arrayBuffer()));
+    await super.closeFs();
+  }
 }

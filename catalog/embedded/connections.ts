@@ -107,7 +107,8 @@ async function startProcess(home: string): Promise<void> {
     reject: false,
     // A debugger or loader meant for the command must not follow into a process that outlives it.
     // Each of the C library's arenas takes 64 MB of address space.
-    env: { NODE_OPTIONS: "", MALLOC_ARENA_MAX: "2" },
+    // Given extra certificates, Node would parse them and all its own before it starts.
+    env: { NODE_OPTIONS: "", MALLOC_ARENA_MAX: "2", NODE_EXTRA_CA_CERTS: undefined },
   });
   const report = child.stdio[3];
   let problem = "";

@@ -4,8 +4,9 @@ import { bytesOf } from "../../common/cells.js";
 import { messageOf } from "../../common/errors.js";
 import { packagePath } from "../../common/paths.js";
 
-// By default V8 spends as much processor time optimising Postgres's start-up code as running it.
-setFlagsFromString("--wasm-tiering-budget=300000000");
+// By default V8 spends as much processor time optimising Postgres's start-up code, and the JavaScript round it, as
+// running it. It would also validate the many functions that are never called.
+setFlagsFromString("--wasm-tiering-budget=300000000 --interrupt-budget=2000000 --wasm-lazy-validation");
 
 export type Request =
   /** `seed` is a tarball to fill an empty data folder from. */

@@ -8,7 +8,7 @@ import { knownMigrations, migrationSql } from "../migrate.js";
 import { EngineThread } from "./engine-thread.js";
 
 const PREFIX = "catalog-template-";
-const STEM = `${PREFIX}${manifest.dependencies["@electric-sql/pglite"]}-1`;
+const STEM = `${PREFIX}${manifest.dependencies["@electric-sql/pglite"]}-2`;
 
 /**
  * A migrated, empty data folder as a tarball, which spares each new workspace the seconds that `initdb` takes. It is
