@@ -6,6 +6,7 @@ import { LIMITS } from "./limits.js";
 import { readError } from "./problems.js";
 
 const CHUNK_BYTES = 2 ** 20;
+const LEAST_CHUNK_BYTES = 2 ** 14;
 
 export function isGzip(bytes: Uint8Array): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
@@ -38,8 +39,10 @@ export async function readHead(path: string, length: number): Promise<Buffer> {
 }
 
 async function* rawChunks(file: FileHandle): AsyncGenerator<Buffer> {
+  // A whole chunk for each small file would have V8 collect its entire heap every few dozen files.
+  const length = Math.min(CHUNK_BYTES, Math.max(LEAST_CHUNK_BYTES, (await file.stat()).size));
   for (let position = 0; ; ) {
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, position);
+    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
     if (bytesRead === 0) return;
     position += bytesRead;
     yield buffer.subarray(0, bytesRead);
