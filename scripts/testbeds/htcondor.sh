@@ -1,11 +1,9 @@
 # An HTCondor pool of four cores. Debian 12 has no package, so Debian 13's is unpacked, once, with its own C library.
 # A job that outgrows its memory is held.
 need patchelf:patchelf flock:util-linux unshare:util-linux
-RELEASE=${PAIRGRID_TESTBED_CACHE:-/var/tmp/pairgrid-testbed-$EUID}/htcondor
 
 unpack_htcondor() {
   local apt=$RELEASE/apt libraries=$RELEASE/usr/lib/x86_64-linux-gnu mirror file
-  rm -rf "$RELEASE"
   mkdir -p "$apt"/{lists/partial,cache/archives/partial,empty}
   : >"$apt/status"
   mirror=$(awk '/^URIs/ { print $2; exit }' /etc/apt/sources.list.d/debian.sources)
@@ -21,14 +19,8 @@ unpack_htcondor() {
     patchelf --set-interpreter "$libraries/ld-linux-x86-64.so.2" "$file"
     patchelf --force-rpath --set-rpath "$libraries:$RELEASE/usr/lib:$RELEASE/usr/lib/condor" "$file"
   done
-  touch "$RELEASE/unpacked"
 }
-mkdir -p "${RELEASE%/*}"
-[ -O "${RELEASE%/*}" ] || die "${RELEASE%/*} belongs to another user"
-{
-  flock 9
-  [ -e "$RELEASE/unpacked" ] || unpack_htcondor >&2
-} 9>"$RELEASE.lock"
+unpack_once unpack_htcondor
 
 # HTCondor takes no jobs from root. In a user namespace root goes by another name, and still owns its files.
 mkdir "$DIR"/{bin,log,spool,execute,lock}

@@ -4,23 +4,14 @@
 # The nodes see $DIR/unshared as empty. A job's TMPDIR is noexec, and a node's own /var/tmp is $DIR/scratch-NODE.
 need gcc:gcc tcsh:tcsh flock:util-linux unshare:util-linux
 ((EUID == 0)) || die "sge needs root"
-RELEASE=${PAIRGRID_TESTBED_CACHE:-/var/tmp/pairgrid-testbed-$EUID}/sge
 
 # Unpacked, since installing the packages would make a user, a cluster and a mail server.
 unpack_sge() {
   local file
-  rm -rf "$RELEASE"
-  mkdir "$RELEASE"
   (cd "$RELEASE" && apt-get download -qq -o APT::Sandbox::User=root gridengine-{common,client,master,exec} libjemalloc2)
   for file in "$RELEASE"/*.deb; do dpkg-deb -x "$file" "$RELEASE" && rm "$file"; done
-  touch "$RELEASE/unpacked"
 }
-mkdir -p "${RELEASE%/*}"
-[ -O "${RELEASE%/*}" ] || die "${RELEASE%/*} belongs to another user"
-{
-  flock 9
-  [ -e "$RELEASE/unpacked" ] || unpack_sge >&2
-} 9>"$RELEASE.lock"
+unpack_once unpack_sge
 
 export SGE_ROOT=$DIR/root SGE_CELL=default PATH=$DIR/bin:$PATH
 COMMON=$SGE_ROOT/default/common
