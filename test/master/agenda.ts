@@ -1,29 +1,44 @@
-/** Simulated time: a heap of things to do. */
+/** Simulated time: a heap of things to do. The heap holds only numbers, so that sifting it follows no pointer. */
 export class Agenda {
   now = 0;
-  #heap = [];
+  #times = [];
+  #slots = [];
+  #actions = [];
+  #freeSlots = [];
 
   after(seconds, action) {
-    const heap = this.#heap;
-    const item = { at: this.now + seconds, action };
-    let place = heap.length;
-    for (; place > 0 && heap[(place - 1) >> 1].at > item.at; place = (place - 1) >> 1)
-      heap[place] = heap[(place - 1) >> 1];
-    heap[place] = item;
+    const times = this.#times;
+    const at = this.now + seconds;
+    const slot = this.#freeSlots.pop() ?? this.#actions.length;
+    this.#actions[slot] = action;
+    let place = times.length;
+    for (; place > 0 && times[(place - 1) >> 1] > at; place = (place - 1) >> 1) this.#move((place - 1) >> 1, place);
+    times[place] = at;
+    this.#slots[place] = slot;
   }
 
   step() {
-    const heap = this.#heap;
-    const [next] = heap;
-    const last = heap.pop();
+    const times = this.#times;
+    const slot = this.#slots[0];
+    const last = times.length - 1;
+    this.now = times[0];
     let place = 0;
-    for (let child = 1; child < heap.length; place = child, child = 2 * child + 1) {
-      if (child + 1 < heap.length && heap[child + 1].at < heap[child].at) child++;
-      if (heap[child].at >= last.at) break;
-      heap[place] = heap[child];
+    for (let child = 1; child < last; place = child, child = 2 * child + 1) {
+      if (child + 1 < last && times[child + 1] < times[child]) child++;
+      if (times[child] >= times[last]) break;
+      this.#move(child, place);
     }
-    if (heap.length > 0) heap[place] = last;
-    this.now = next.at;
-    next.action();
+    this.#move(last, place);
+    times.pop();
+    this.#slots.pop();
+    const action = this.#actions[slot];
+    this.#actions[slot] = undefined;
+    this.#freeSlots.push(slot);
+    action();
+  }
+
+  #move(from, to) {
+    this.#times[to] = this.#times[from];
+    this.#slots[to] = this.#slots[from];
   }
 }

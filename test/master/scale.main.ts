@@ -1,13 +1,22 @@
 // Prints the outcome of a simulated run of 10,000 workers. Bundled, it runs twice as fast as under the test runner.
-import { Region } from "../../store/matrix/region.js";
 import { simulate } from "./simulation.js";
 
 const size = 20_000;
-const pending = new Region(size, size, "symmetric");
 const sizes = { rows: size, columns: size, blockItems: 1024, blockBytes: 8e6, secondsPerPair: 0.12, cores: 2 };
-let overlaps = 0;
 const scenario = { seed: 1, shape: "symmetric", meanLife: 1200, delay: 0.02, maxWorkers: 10_500, ...sizes };
+
+/** A bit for each cell. Only those on or above the diagonal are computed. */
+const committed = new Int32Array((size * size) / 32);
+let [pairs, overlaps] = [0, 0];
 const outcome = simulate(scenario, ({ area }) => {
-  if (!pending.claim(area)) overlaps++;
+  for (let index = 0; index < area.done; index++) {
+    const row = area.row + Math.floor(index / area.columns);
+    const column = area.column + (index % area.columns);
+    if (column < row) continue;
+    const cell = row * size + column;
+    if (column >= size || committed[cell >> 5] & (1 << (cell & 31))) overlaps++;
+    else pairs++;
+    committed[cell >> 5] |= 1 << (cell & 31);
+  }
 });
-console.log(JSON.stringify({ ...outcome, overlaps, covered: pending.isEmpty }));
+console.log(JSON.stringify({ ...outcome, overlaps, covered: pairs === (size * (size + 1)) / 2 }));
