@@ -1,11 +1,12 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 import { prepareEnvironment } from "./test/support/environment.js";
 
 prepareEnvironment();
 
-// By default a core is left idle, which is half of a small machine.
-const quick = { testTimeout: 120_000, hookTimeout: 120_000, maxWorkers: "100%" };
+// By default a core is left idle, which is half of a small machine. One more file runs while another waits for the disk.
+const quick = { testTimeout: 120_000, hookTimeout: 120_000, maxWorkers: availableParallelism() + 1 };
 // These files spend much of their time waiting for testbeds, time limits and other processes. Projects with these
 // settings share one queue when they are run together.
 const slow = { testTimeout: 900_000, hookTimeout: 900_000, maxWorkers: 4, sequence: { groupOrder: 1 } };
@@ -13,11 +14,17 @@ const slow = { testTimeout: 900_000, hookTimeout: 900_000, maxWorkers: 4, sequen
 const LONG =
   /\/(scale|packages?|examples|sizes|habits|client|catalogs|clusters\/slurm|faults|login-node|identity|reproduce)\.(\w+\.)?test\.ts$/;
 
-/** A long file that starts last leaves the other cores idle. Without a cache, only the files' sizes would decide. */
+/**
+ * A long file that starts last leaves the other cores idle. Without a cache, only the files' sizes would decide. The
+ * projects take turns, so that files that wait run beside files that compute.
+ */
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const sorted = await super.sort(files);
     const isLong = ({ moduleId }: TestSpecification): number => Number(LONG.test(moduleId));
-    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+    const turn = (file: TestSpecification): number =>
+      sorted.filter(({ project }) => project === file.project).indexOf(file);
+    return sorted.toSorted((a, b) => isLong(b) - isLong(a) || turn(a) - turn(b));
   }
 }
 
