@@ -32,8 +32,7 @@ export function createApp(services: Services): Hono {
 
   app.get("/api/session", async (context) => {
     const holder = await gate.admit(context);
-    gate.giveCookie(context);
-    return context.json({ ...holder, version: VERSION });
+    return context.json({ ...holder, version: VERSION, link: gate.giveCookie(context) });
   });
   app.delete("/api/session", async (context) => {
     await gate.admit(context);
@@ -56,7 +55,7 @@ export function createApp(services: Services): Hono {
       await gate.admit(context);
       throw new Refusal(404, `there is no route ${method} ${path}`);
     }
-    if (!(await gate.identify(context))) return context.html(PAGE, 401, { "WWW-Authenticate": "Bearer" });
+    if (!(await gate.isSignedIn(context))) return context.html(PAGE, 401, { "WWW-Authenticate": "Bearer" });
     gate.giveCookie(context);
     return context.html(PAGE);
   });

@@ -54,7 +54,7 @@ export async function readBody({ body }: Request, limit: number): Promise<Buffer
 }
 
 function readQuery(request: HonoRequest): object {
-  const { token: _, ...query } = request.queries();
+  const { token: _token, link: _link, ...query } = request.queries();
   return Object.fromEntries(
     Object.entries(query).map(([key, values]) => [key, values.length > 1 ? values : values[0]]),
   );

@@ -9,7 +9,7 @@ type Json<Value> = Value extends Date ? string : Value extends object ? { [K in 
 
 /** The answers that the table of routes does not describe. */
 interface Others {
-  "GET /api/session": TokenHolder & { version: string };
+  "GET /api/session": TokenHolder & { version: string; link: string };
   "DELETE /api/session": object;
   "GET /api/telemetry": TelemetrySeries[];
   "GET /api/telemetry/plot": TelemetryPlot;
@@ -62,10 +62,13 @@ function fill(key: Key, input: object): { method: string; path: string; rest: Re
   return { method, path, rest };
 }
 
-/** For links and pictures, which the cookie admits. */
+/** The key that the portal gave with its cookie. */
+let link: string | undefined;
+
+/** For links and pictures, which the cookie and its key admit. */
 export function urlOf(key: Key & `GET ${string}`, input: Record<string, unknown>): string {
   const { path, rest } = fill(key, input);
-  return withQuery(path, rest);
+  return withQuery(path, { ...rest, link });
 }
 
 export async function call<K extends Key>(
@@ -88,6 +91,7 @@ export async function call<K extends Key>(
     );
   });
   const body = await response.json();
+  if (response.ok && key === "GET /api/session") link = body.link;
   if (response.ok) return body;
   if (response.status === 401 && token === ownToken()) dispatchEvent(new Event(SIGNED_OUT));
   throw new Rejection(response.status, body.error);

@@ -74,15 +74,23 @@ describe("requests from elsewhere", () => {
     expect((await lab.send("admin", "GET /api/runs", undefined, headers)).status).toBe(403);
   });
 
-  test("the cookie lets a browser look, and no more", async () => {
-    const given = (await lab.send("admin", "GET /api/session")).headers.get("Set-Cookie");
+  test("the cookie with its key lets a browser look, and neither is of use alone", async () => {
+    const session = await lab.send("admin", "GET /api/session");
+    const [given, { link }] = [session.headers.get("Set-Cookie"), await session.json()];
     expect(given).toMatch(/HttpOnly; SameSite=Strict/);
     expect(given).not.toContain(lab.tokens.admin);
     const headers = { Cookie: given.split(";")[0] };
-    expect((await lab.send(undefined, "GET /api/runs", undefined, headers)).status).toBe(200);
-    expect((await lab.send(undefined, "GET /api/tokens", undefined, headers)).status).toBe(403);
-    expect((await lab.send(undefined, "POST /api/tokens", {}, headers)).status).toBe(401);
-    expect((await lab.send(headers.Cookie.split("=")[1], "GET /api/runs")).status).toBe(401);
+    const status = async (path: string, init = {}) => (await fetch(new URL(path, lab.url), init)).status;
+    expect(await status(`/api/runs?link=${link}`, { headers })).toBe(200);
+    expect(await status(`/api/tokens?link=${link}`, { headers })).toBe(403);
+    expect(await status(`/api/tokens?link=${link}`, { headers, method: "POST" })).toBe(401);
+    expect(await status("/runs", { headers })).toBe(200);
+    const { link: ofViewer } = await (await lab.send("viewer", "GET /api/session")).json();
+    for (const path of ["/api/runs", "/api/session", "/api/runs?link=", `/api/runs?link=${ofViewer}`])
+      expect(await status(path, { headers })).toBe(401);
+    expect(await status(`/api/runs?link=${link}`)).toBe(401);
+    for (const half of [headers.Cookie.split("=")[1], link])
+      expect((await lab.send(half, "GET /api/runs")).status).toBe(401);
   });
 
   test("a page may load nothing from another place", async () => {
