@@ -12,6 +12,7 @@ export interface Naming {
 }
 
 const NAME_HEADING = /(?:^|[\s_.#-])(?:id|name|file|filename|path|key|sample|accession|barcode)$|[a-z]I[dD]$/;
+const FASTA_ENDING = /\.(fa|fas|fasta|fna|faa)(\.gz)?$/i;
 
 /** A name without what differs between the programs that write it. */
 export function plainName(name: string): string {
@@ -42,7 +43,7 @@ export function namingsOf({ ids, metadata }: Axis): Naming[] {
 
 /** Files as programs such as CheckM name them: without their endings, and perhaps without their folders. */
 export function stemNamingsOf({ ids }: Axis): Naming[] {
-  const stems = ids.map((id) => stemOf(plainName(id)));
+  const stems = ids.map((id) => stemOf(plainName(id).replace(FASTA_ENDING, "")));
   return [stems, stems.map((stem) => posix.basename(stem))]
     .filter((names) => !names.some(looksNumeric) && isNaming("", names))
     .map((names) => ({ names }));

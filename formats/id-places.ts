@@ -1,11 +1,11 @@
 import { IdIndex } from "./id-index.js";
 
-/** The endings of recordings, pictures and genomes, and of the arrays that hold their embeddings. */
-const ENDINGS = /(\.(npy|wav|flac|m4a|mp3|ogg|opus|sph|jpe?g|png|pgm|bmp|tiff?|fa|fas|fasta|fna|faa|gz)){1,2}$/i;
+/** The endings of recordings and pictures, and of the arrays that hold their embeddings. */
+const MEDIA_ENDINGS = /(\.(npy|wav|flac|m4a|mp3|ogg|opus|sph|jpe?g|png|pgm|bmp|tiff?)){1,2}$/i;
 const SEVERAL = -1;
 
 export function stemOf(name: string): string {
-  return name.normalize("NFC").replace(ENDINGS, "");
+  return name.normalize("NFC").replace(MEDIA_ENDINGS, "");
 }
 
 /** Finds a set's items by id. */
