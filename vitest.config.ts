@@ -11,8 +11,8 @@ const quick = { testTimeout: 120_000, hookTimeout: 120_000, maxWorkers: availabl
 // settings share one queue when they are run together.
 const slow = { testTimeout: 900_000, hookTimeout: 900_000, maxWorkers: 4, sequence: { groupOrder: 1 } };
 
-const LONG =
-  /\/(scale|packages?|examples|sizes|habits|client|catalogs|clusters\/slurm|faults|login-node|identity|reproduce)\.(\w+\.)?test\.ts$/;
+const LONGEST = /\/(scale|examples|package|clusters\/slurm)\.\w+\.test\.ts$/;
+const LONG = /\/(packages|sizes|habits|client|catalogs|faults|login-node|identity|reproduce)\.(\w+\.)?test\.ts$/;
 
 /**
  * A long file that starts last leaves the other cores idle. Without a cache, only the files' sizes would decide. The
@@ -21,10 +21,10 @@ const LONG =
 class LongestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
     const sorted = await super.sort(files);
-    const isLong = ({ moduleId }: TestSpecification): number => Number(LONG.test(moduleId));
+    const length = ({ moduleId }: TestSpecification): number => [LONG, LONGEST].findIndex((it) => it.test(moduleId));
     const turn = (file: TestSpecification): number =>
       sorted.filter(({ project }) => project === file.project).indexOf(file);
-    return sorted.toSorted((a, b) => isLong(b) - isLong(a) || turn(a) - turn(b));
+    return sorted.toSorted((a, b) => length(b) - length(a) || turn(a) - turn(b));
   }
 }
 
