@@ -31,7 +31,8 @@ class LongestFirst extends BaseSequencer {
 /** Their workspaces have the catalog on a server when PAIRGRID_DATABASE_URL is set. `+([^.])` is a name of no suite. */
 const ON_SERVER = [
   "test/{catalog,catalog/care,repository,telemetry,portal}/+([^.]).test.ts",
-  "test/{operations/runs/{commands,interruptions.system},repository/storage.system}.test.ts",
+  "test/operations/runs/commands.test.ts",
+  "test/{catalog/care/backup,operations/runs/interruptions,repository/storage}.system.test.ts",
 ];
 
 export default defineConfig({

@@ -8,7 +8,7 @@ import { FROM_CLONE, pythonWith } from "./interpreter.js";
 const MINUTES = 60_000;
 
 /** `npm test` runs these files, and the system suite runs all the others. */
-export const QUICK = ["test_inputs.py", "test_results.py"];
+export const QUICK = ["test_results.py"];
 export const OTHERS = readdirSync(packagePath("test", "python")).filter(
   (name) => /^test_.*\.py$/.test(name) && !QUICK.includes(name),
 );
