@@ -3,12 +3,12 @@ import { findItemsWhere } from "../../catalog/item-condition.js";
 import { createTestWorkspace } from "../support/catalog.js";
 
 test("a condition that takes too long is not met with a flag that its commands lack", async () => {
-  const { catalog, remove } = await createTestWorkspace();
-  onTestFinished(remove);
+  const box = await createTestWorkspace();
+  onTestFinished(() => box.remove());
   // The catalog, with the time for the condition's own query cut short.
   const hasty = {
     transaction: (work) =>
-      catalog.transaction((within) =>
+      box.catalog.transaction((within) =>
         work({
           async query(sql, ...rest) {
             if (sql.startsWith("SELECT json_agg")) await within.query("SET LOCAL statement_timeout = 50");
