@@ -3,7 +3,9 @@ import { inputError } from "../common/errors.js";
 import type { Axis, Matrix } from "../store/matrix/matrix.js";
 import type { StoredMatrix } from "../store/matrix/stored-matrix.js";
 import { isScoreDefault } from "../store/run-folder/default-score.js";
+import { Epoch } from "../store/run-folder/epochs.js";
 import { requireRun } from "../store/run-folder/find-run.js";
+import type { RunFolder } from "../store/run-folder/run-folder.js";
 import type { Workspace } from "../workspace/workspace.js";
 import { checkFilteredByIt, nameWithValue } from "./values.js";
 
@@ -24,11 +26,16 @@ export function directionsOf(workspace: Workspace, matrices: StoredMatrix[]): Pr
     matrices.map(async (matrix) => {
       if (matrix.value !== matrix.filterValue)
         return (await shownScore(matrix)) === matrix.score ? "known" : "unstated";
-      if (!isScoreDefault((await requireRun(workspace, matrix.name)).manifest)) return "known";
-      const shown = await shownScore(matrix);
+      const folder = await requireRun(workspace, matrix.name);
+      if (!isScoreDefault(folder.manifest)) return "known";
+      const shown = (await shownScore(matrix)) ?? (await probedScore(folder));
       return shown === undefined ? "assumed" : shown === "distance" ? "known" : "contradicted";
     }),
   );
+}
+
+async function probedScore({ path }: RunFolder): Promise<Score | undefined> {
+  return (await Epoch.all(path)).some((epoch) => epoch.has("similarity")) ? "similarity" : undefined;
 }
 
 /** The matrix in the direction that the user gives, or else in its own, unless its cells contradict that. */

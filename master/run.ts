@@ -40,7 +40,7 @@ import { Retry } from "./retry.js";
 import { openSources } from "./reuse/open-sources.js";
 import type { ReuseSource } from "./reuse/source.js";
 import { SPOT_CHECKS, sampleCells } from "./reuse/sample-cells.js";
-import { checkDistance, pairsToCheck } from "./reuse/check-score.js";
+import { checkDistance, pairsToCheck, watchDistance } from "./reuse/check-score.js";
 import { checkSymmetry } from "./reuse/spot-checks.js";
 import { findChange, StaleRun } from "./reuse/staleness.js";
 import { cancelLeftovers, pilotFolder, type Recovered } from "./takeover.js";
@@ -218,10 +218,12 @@ export class Run extends EventEmitter<RunEvents> {
     if (rectangles.length === 0) return;
     const dispatcher = await this.#startWorkers();
     const watch = this.#retry ? undefined : watchFailures(dispatcher, matrix);
+    const scoreChecked = this.#doubtsScore && !matrix.filter && watchDistance(dispatcher, matrix, this.epoch);
     await dispatcher.compute(rectangles, (tile) => {
       this.#store(tile);
       watch?.(tile);
     });
+    if (scoreChecked) await scoreChecked();
     const { ruledOut } = dispatcher.coordinator.ledger.settled;
     if (ruledOut > 0) this.emit("detail", `bounds ruled out ${formatCount(ruledOut, "pair")} in whole tiles`);
   }
@@ -254,18 +256,19 @@ export class Run extends EventEmitter<RunEvents> {
       if (!change) dependencies.adopt(records[index]);
     }
     if (matrix.symmetric) await checkSymmetry(present.dispatcher, matrix);
-    if (this.#doubtsScore) {
+    if (this.#doubtsScore && matrix.filter) {
       await checkDistance(present.dispatcher, matrix);
       this.#note("smaller values are taken as closer; for larger ones, add --score similarity");
     }
     return sound;
   }
 
-  /** A filter is about to rely on the default, that a user's function is a distance. */
+  /** A user's function is a distance only by default, and the matrix will not hold the self-comparisons that could tell. */
   get #doubtsScore(): boolean {
     const { recipe, matrix } = this.stored;
     const isNew = matrix.entries.length === 0;
-    return isUserCode(recipe.function) && matrix.filter !== undefined && recipe.options.score === undefined && isNew;
+    const hasDiagonal = !matrix.filter && matrix.self && matrix.cells.skipped === 0;
+    return isUserCode(recipe.function) && recipe.options.score === undefined && isNew && !hasDiagonal;
   }
 
   #store(raw: Tile): void {

@@ -14,9 +14,10 @@ const SYNCED_STATUS = "status.synced.json";
 
 /**
  * `cancel` asks the master to stop; `tidy` says that the epoch has left no job behind; `stale` says that the function
- * was found to be no longer the one that the cells came from.
+ * was found to be no longer the one that the cells came from; `similarity` says that a function that is taken for a
+ * distance scored items higher against themselves than against others.
  */
-type Flag = "cancel" | "tidy" | "stale";
+type Flag = "cancel" | "tidy" | "stale" | "similarity";
 
 /** How a master was asked to run, so that `resume` can do the same. */
 export interface EpochSettings {

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { resume, run } from "../../../index.js";
+import { exportMatrix, neighbours, resume, run } from "../../../index.js";
 import { npy, refusal } from "../../formats/support.js";
 import { createTestWorkspace } from "../../support/catalog.js";
 import { wholeMatrix } from "../../support/matrices.js";
@@ -94,6 +94,21 @@ test("a similarity is never filtered as a distance, and the refusal leaves its n
   expect(await kept({ using, name: "alike", threshold: 0.4, score: "similarity" })).toEqual([0.5, 0.5, 0.5]);
   const apart = box.write("apart.mjs", "export const compare = (a, b) => 5 + Math.abs(a[0] - b[0]);");
   expect(await kept({ using: apart, threshold: 6 })).toEqual([6, 6, 6]);
+});
+
+test("a similarity is never ranked as a distance, though no cell compares an item with itself", async () => {
+  const alike = box.write("alike.mjs", "export const compare = (a, b) => 1 / (1 + Math.abs(a[0] - b[0]));");
+  const apart = box.write("apart.mjs", "export const compare = (a, b) => Math.abs(a[0] - b[0]);");
+  const [a, b] = [box.write("asked.csv", "id,x\np,0\nq,9\nr,20\n"), box.write("known.csv", "id,x\nq,1\nr,10\ns,21\n")];
+  for (const options of [{ b }, { pairs: box.write("listed.csv", "row,column\np,q\np,r\n") }]) {
+    const { name: matrix } = await start({ a, using: alike, ...options });
+    expect(await refusal(neighbours(box.workspace, { matrix, id: "p" }))).toMatch(/Add --score similarity/);
+    const out = box.path("nearest.tsv");
+    expect(await refusal(exportMatrix(box.workspace, matrix, { out, topK: 1 }))).toMatch(/Add --score similarity/);
+    expect((await neighbours(box.workspace, { matrix, id: "p", score: "similarity" }))[0].id).toBe("q");
+    const { name } = await start({ a, using: apart, ...options });
+    expect((await neighbours(box.workspace, { matrix: name, id: "p" }))[0].id).toBe("q");
+  }
 });
 
 test("a module and a program get arrays in their shape, sparse vectors and text", async () => {
