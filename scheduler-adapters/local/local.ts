@@ -2,6 +2,7 @@ import { mkdir, open, readdir, readFile, rm, writeFile } from "node:fs/promises"
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
+import { sync } from "../../common/durable.js";
 import { newId } from "../../common/ids.js";
 import { identify, isAlive, type ProcessId } from "../../common/processes.js";
 import type { AdapterContext, PilotRequest, PilotStatus, SchedulerAdapter } from "../adapter.js";
@@ -96,7 +97,9 @@ export class LocalAdapter implements SchedulerAdapter {
     });
     const { pid } = child;
     const record = JSON.stringify({ ...identify(pid ?? 0), scratch } satisfies PilotRecord);
-    const recorded = Promise.all([log.close(), writeFile(this.#path(tag, job, "json"), record)]);
+    // After a power cut, nothing else says where the pilot's copies of the inputs lie.
+    const written = writeFile(this.#path(tag, job, "json"), record, { flush: true });
+    const recorded = Promise.all([log.close(), written.then(() => sync(this.context.folder))]);
     const ended = Promise.allSettled([child, recorded]).then(async () => {
       const { exitCode, signal } = await child;
       // Programs that the function started share the pilot's group, and must not outlive it.
