@@ -7,11 +7,14 @@ import {
   rmSync,
   statSync,
   truncateSync,
+  writeFileSync,
   writeSync,
 } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
+import { catalogFolder } from "../../catalog/embedded/layout.js";
+import { lockFile, readLock } from "../../catalog/embedded/lock.js";
 import type { RunStatus } from "../../index.js";
 import type { Dice } from "./dice.js";
 import { type Trial, until } from "./trial.js";
@@ -46,11 +49,14 @@ async function partition(trial: Trial, seconds: number): Promise<boolean> {
 
 /** Counts only if the run met the full disk. */
 const fillDisk: Fault = async (trial) => {
-  const ballast = join(trial.site.disk, "ballast");
+  const ballast = join(trial.site.disk.path, "ballast");
   trial.excuse(/^130: .*is full/s);
-  // Files that the run frees are taken too.
+  // Files that the run frees are taken too, and so are the last blocks, which a large write leaves.
   for (const end = Date.now() + 15_000; trial.hasMaster && Date.now() < end; await sleep(250))
-    await execa("dd", ["if=/dev/zero", `of=${ballast}`, "bs=1M", "oflag=append", "conv=notrunc"], { reject: false });
+    for (const size of ["1M", "4k"])
+      await execa("dd", ["if=/dev/zero", `of=${ballast}`, `bs=${size}`, "oflag=append", "conv=notrunc"], {
+        reject: false,
+      });
   rmSync(ballast);
   return trial.wasStopped;
 };
@@ -80,6 +86,30 @@ function flipByte(path: string, at: number): void {
   closeSync(file);
 }
 
+/** Every process ends at once, and the disk keeps only what had reached the device. */
+const cutPower: Fault = async (trial, _, dice) => {
+  const { site } = trial;
+  const signalAll = (name: NodeJS.Signals): number[] => site.pids.filter((pid) => signal(pid, name));
+  trial.excuse(/^SIGKILL/);
+  if (!signalAll("SIGSTOP").includes(trial.masterPid)) {
+    signalAll("SIGCONT");
+    return false;
+  }
+  await site.disk.cutOff();
+  await until("the host to go down", async () => signalAll("SIGKILL").length === 0 && site.disk.unmount());
+  await site.disk.mount();
+  // After a quick start, the catalog's last owner cannot be told from one on another host of the same name.
+  if (dice.below(2) === 0) disownCatalog(catalogFolder(site.workspace.home));
+  return until("the master to stop", async () => !trial.hasMaster);
+};
+
+function disownCatalog(folder: string): void {
+  const { owner, generation } = readLock(folder);
+  if (!owner) return;
+  writeFileSync(lockFile(folder, generation), JSON.stringify({ ...owner, boot: "earlier" }));
+  rmSync(owner.socketFolder, { recursive: true, force: true });
+}
+
 export const FAULTS = {
   "worker killed": async (_, { workers }, dice) => signal(dice.pick(workers).pid, "SIGKILL"),
   "worker evicted": async (_, { workers }, dice) => signal(dice.pick(workers).pid, "SIGTERM"),
@@ -92,6 +122,7 @@ export const FAULTS = {
   "long partition": (trial) => partition(trial, 22),
   "disk filled": fillDisk,
   "partition file damaged": damagePartition,
+  "power cut": cutPower,
 } satisfies Record<string, Fault>;
 
 export type FaultKind = keyof typeof FAULTS;

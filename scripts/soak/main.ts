@@ -29,6 +29,7 @@ if (!(minutes >= 0 && Number.isFinite(minutes))) command.error("error: --minutes
 
 const struck = new Map<FaultKind, number>();
 const matched = new Map<string, number>();
+const endured = new Map<string, number>();
 const expected = new Map<string, Buffer>();
 const root = await mkdtemp(join(tmpdir(), "pairgrid-soak-"));
 await execa("mount", ["-t", "tmpfs", "tmpfs", root]);
@@ -53,14 +54,17 @@ process.exit(passed ? 0 : 1);
 async function soak(): Promise<boolean> {
   const { sprints, marathon } = await writeWorkloads(root, minutes * 60 + SPARE_SECONDS);
   const [site, calmSite] = sites;
-  for (const workload of [...sprints, marathon])
-    expected.set(workload.name, await (await Trial.start(calmSite, workload)).finish());
+  for (const workload of [...sprints, marathon]) {
+    const trial = await Trial.start(calmSite, workload);
+    expected.set(workload.name, await trial.finish());
+    if (workload.bounded && !trial.log.includes("bounds ruled out")) throw new Error(`${trial.name} skipped no tile`);
+  }
 
   const startedAt = performance.now();
   const long = await Trial.start(calmSite, marathon);
   const stop = new AbortController();
   const [readings] = await Promise.all([
-    runMarathon(long, new Dice(`marathon ${seed}`), stop.signal, (kind) => count(struck, kind)),
+    runMarathon(long, new Dice(`marathon ${seed}`), stop.signal, (kind) => countFault(long, kind)),
     runSprints(site, sprints, startedAt + minutes * 60_000).then(() => stop.abort()),
   ]);
   await check(long);
@@ -70,7 +74,10 @@ async function soak(): Promise<boolean> {
     [...counts].sort(([a], [b]) => a.localeCompare(b)).map(([key, n]) => [key, String(n)]);
   const tables = [
     table(["fault", "times"], rows(struck)),
-    table(["workload", "equal to the undisturbed run"], rows(matched)),
+    table(
+      ["workload", "equal to the undisturbed run", "faults"],
+      rows(matched).map(([name, n]) => [name, n, String(endured.get(name) ?? 0)]),
+    ),
     table(
       ["long-lived process", "memory", "open files", ""],
       readings.map(({ row }) => row),
@@ -100,7 +107,7 @@ async function runSprints(site: Site, workloads: Workload[], end: number): Promi
         const kind = faults[dealt];
         if (!(await FAULTS[kind](trial, now, dice))) continue;
         console.error(`${workload.name}: ${kind}`);
-        count(struck, kind);
+        countFault(trial, kind);
         dealt++;
         left--;
         await sleep(dice.below(500));
@@ -115,6 +122,11 @@ async function check(trial: Trial): Promise<void> {
   if (!expected.get(name)?.equals(await trial.finish())) throw new Error(`${name} differs from the undisturbed run`);
   console.error(`${name}: equal, after ${trial.resumes} resumes`);
   count(matched, name);
+}
+
+function countFault({ name }: Trial, kind: FaultKind): void {
+  count(struck, kind);
+  count(endured, name);
 }
 
 function count<Key>(counts: Map<Key, number>, key: Key): void {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type RunStatus, status } from "../../index.js";
+import { logs, type RunStatus, status } from "../../index.js";
 import { runPath } from "../../store/run-folder/find-run.js";
 import type { Command, Site } from "./site.js";
 import { WORKERS, type Workload } from "./workloads.js";
@@ -20,6 +20,8 @@ export async function until<Value>(what: string, look: () => Promise<Value | fal
 /** One run, through all of its masters. A master may only end in a way that a fault has excused. */
 export class Trial {
   resumes = 0;
+  /** What its masters logged. It is read when the run ends. */
+  log = "";
   #master!: Command;
   #outcome?: Awaited<Command>;
   #excuses: RegExp[] = [];
@@ -28,13 +30,14 @@ export class Trial {
   private constructor(
     readonly site: Site,
     readonly name: string,
+    private readonly pools: string[],
     extension: string,
   ) {
-    this.#out = `${site.disk}.result.${extension}`;
+    this.#out = `${site.disk.path}.result.${extension}`;
   }
 
-  static async start(site: Site, { name, args, extension }: Workload): Promise<Trial> {
-    const trial = new Trial(site, name, extension);
+  static async start(site: Site, { name, args, pools, extension }: Workload): Promise<Trial> {
+    const trial = new Trial(site, name, pools, extension);
     await writeFile(site.brake, "");
     trial.#launch("run", ...args, "--name", name, "--fresh", "--workers", String(WORKERS), "--cores", "1");
     return trial;
@@ -57,7 +60,7 @@ export class Trial {
     this.#excuses.push(ending);
   }
 
-  /** The status once a worker is busy and the run has moved on since the call, or nothing if the run is complete. */
+  /** The status once each pool has a busy worker and the run has moved on since the call, or nothing if the run is complete. */
   async working(): Promise<RunStatus | undefined> {
     let first: RunStatus | undefined;
     const found = await until(`${this.name} to make progress`, async () => {
@@ -66,7 +69,8 @@ export class Trial {
       const now = await status(this.site.workspace, this.name);
       if (now.master?.pid !== this.masterPid) return undefined;
       first ??= now;
-      return now.progress > first.progress && now.workers.some(({ state }) => state === "busy") && now;
+      const busy = now.workers.filter(({ state }) => state === "busy").map(({ pool }) => pool);
+      return now.progress > first.progress && this.pools.every((pool) => busy.includes(pool)) && now;
     });
     return found === "complete" ? undefined : found;
   }
@@ -78,6 +82,7 @@ export class Trial {
     const { cells } = await status(this.site.workspace, this.name);
     if (cells.value + cells.empty + cells.skipped !== cells.total)
       throw new Error(`${this.name} ended with ${JSON.stringify(cells)}`);
+    this.log = await logs(this.site.workspace, this.name);
     const bytes = await readFile(this.#out);
     await rm(this.#out);
     const { exitCode, stderr } = await this.site.pairgrid("delete", this.name, "--yes");

@@ -1,17 +1,23 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { writeVectors } from "../bench/data.js";
+import { formatNpyHeader } from "../../formats/npy-header.js";
+import { Random, writeVectors } from "../bench/data.js";
 
 export interface Workload {
   name: string;
   /** What follows `pairgrid run`. */
   args: string[];
   extension: "npy" | "tsv";
+  /** Its bounds must rule tiles out. */
+  bounded?: boolean;
+  /** Faults wait until each of these has a busy worker. */
+  pools: string[];
 }
 
 /** While the file named by `SOAK_BRAKE` exists, a call sleeps this long. So a run lasts as long as needed, and idles. */
 const BRAKE_SECONDS = 0.02;
 export const WORKERS = 2;
+export const SETTINGS = '[pools.second]\nadapter = "local"\n';
 
 const MODULE = `import { existsSync } from "node:fs";
 const pause = new Int32Array(new SharedArrayBuffer(4));
@@ -34,6 +40,19 @@ def several(a, b):
     return None if compare(a, b) is None else {"rest": a * b % 101, "sum": a + b}
 `;
 
+/** The first coordinate varies far more than the others, so that it tells most pairs apart. */
+function writeSpread(path: string, count: number, dimensions: number): Promise<void> {
+  const values = new Random("spread").floats(count * dimensions);
+  for (let item = 0; item < count; item++) values[item * dimensions] *= 1000;
+  return writeFile(path, [formatNpyHeader("f4", [count, dimensions]), new Uint8Array(values.buffer)]);
+}
+
+function onTwoPools(workload: Workload): Workload {
+  const pools = ["local", "second"];
+  const option = pools.map((pool) => `${pool}:${WORKERS / pools.length}`).join();
+  return { ...workload, name: `${workload.name}-two-pools`, args: [...workload.args, "--pool", option], pools };
+}
+
 /** Writes the inputs. `marathon` has enough pairs to stay under the brake for `seconds`. */
 export async function writeWorkloads(
   folder: string,
@@ -45,6 +64,7 @@ export async function writeWorkloads(
   await writeVectors(path("few.npy"), 150, 8);
   await writeVectors(path("wide.npy"), 1500, 8192);
   await writeVectors(path("many.npy"), 12_000, 256);
+  await writeSpread(path("spread.npy"), 24_000, 256);
   await writeVectors(path("marathon.npy"), Math.ceil(Math.sqrt((WORKERS * seconds) / BRAKE_SECONDS)), 8);
   await mkdir(path("numbers"));
   for (let item = 0; item < 200; item++) await writeFile(path(`numbers/${item}.txt`), String(item));
@@ -55,14 +75,19 @@ export async function writeWorkloads(
   const workload = (name: string, input: string, using: string, ...options: string[]): Workload => ({
     name,
     args: [path(input), "--using", using, ...options],
-    extension: options.some((option) => ["--top-k", "--pairs", "--within"].includes(option)) ? "tsv" : "npy",
+    extension: options.some((option) => ["--top-k", "--threshold", "--pairs", "--within"].includes(option))
+      ? "tsv"
+      : "npy",
+    pools: ["local"],
   });
   return {
     sprints: [
       workload("builtin-dense", "wide.npy", "manhattan"),
       workload("builtin-top-k", "many.npy", "manhattan", "--top-k", "5"),
+      { ...workload("bounded-threshold", "spread.npy", "manhattan", "--threshold", "160"), bounded: true },
+      { ...onTwoPools(workload("bounded-top-k", "spread.npy", "manhattan", "--top-k", "5")), bounded: true },
       workload("module-top-k", "few.npy", path("f.mjs"), "--top-k", "5"),
-      workload("python-dense", "numbers", `${path("f.py")}:compare`, "--symmetric"),
+      onTwoPools(workload("python-dense", "numbers", `${path("f.py")}:compare`, "--symmetric")),
       workload(
         "module-listed",
         "few.npy",
