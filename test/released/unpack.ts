@@ -5,9 +5,9 @@ import { afterAll } from "vitest";
 import { packagePath } from "../../common/paths.js";
 import { createSandbox } from "../support/sandbox.js";
 
-/** A sandbox that holds the workspace of this format. */
-export function unpack(format) {
-  const archive = readFileSync(packagePath("test", "released", String(format), "workspace.tar.br"));
+/** A sandbox that holds the workspace of this format, or the one whose catalog was on a server. */
+export function unpack(format, name = "workspace") {
+  const archive = readFileSync(packagePath("test", "released", String(format), `${name}.tar.br`));
   const sandbox = createSandbox();
   execaSync("tar", ["-x", "--no-same-owner", "-C", sandbox.folder], { input: brotliDecompressSync(archive) });
   afterAll(sandbox.remove);
