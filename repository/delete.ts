@@ -14,13 +14,14 @@ import { listSome, quote } from "../formats/problems.js";
 import { removeMatrix } from "../master/remove-matrix.js";
 import { withStorage } from "../store/replication/storage.js";
 import { sweep } from "../store/replication/sweep.js";
+import { findOwnRun } from "../store/run-folder/find-run.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { type ExpectingCounts, requireCounts } from "./expectations.js";
+import { type ExpectingCounts, type ExpectingDataset, requireCounts, requireSameDataset } from "./expectations.js";
 import { requireBatch } from "./find.js";
 import { refuseReferred } from "./references.js";
 import { forgetTransform } from "./transform/status.js";
 
-export interface DeleteOptions extends Acting, ExpectingCounts, Selection, QueryLimits {
+export interface DeleteOptions extends Acting, ExpectingCounts, ExpectingDataset, Selection, QueryLimits {
   /** A collection or a dataset. With a selection, only those records of the collection go. */
   name: string;
   /** Without it, nothing is deleted, and the result says what would be. */
@@ -48,6 +49,9 @@ export async function deleteData(workspace: Workspace, options: DeleteOptions): 
     if (collection) return deleteFrom(transaction, collection, options);
     const dataset = await findDataset(transaction, name);
     if (!dataset) throw unknown;
+    // A replacement takes its name among the run folders first, and the catalog follows.
+    const folder = dataset.kind === "matrix" ? await findOwnRun(workspace, name) : undefined;
+    requireSameDataset(folder?.manifest ?? dataset, options);
     if (conditionOf(options) !== undefined) throw inputError(`${name} is no collection, and can only be deleted whole`);
     refuseIfNeeded(name, await readDependents(transaction, { datasetId: dataset.id }));
     if (deleted && dataset.kind === "set") await deleteSet(transaction, dataset.id);
@@ -70,6 +74,7 @@ async function deleteFrom(
   collection: Collection,
   options: DeleteOptions,
 ): Promise<Pick<DeleteResult, "what" | "records">> {
+  requireSameDataset({ name: collection.name }, options);
   const whole = conditionOf(options) === undefined;
   const records = await pickRecords(transaction, collection, options);
   await requireCounts(transaction, collection, records, options);

@@ -1,7 +1,8 @@
-import type { Queryable } from "../catalog/catalog.js";
+import { type Queryable, queryValue } from "../catalog/catalog.js";
 import { type RecordChange, readChanges } from "../catalog/collections/changes.js";
 import type { Collection, RecordState } from "../catalog/collections/collections.js";
 import { countStatesAmong, lockRecords, type Row } from "../catalog/collections/records.js";
+import type { Dataset } from "../catalog/datasets.js";
 import { inputError, PairgridError } from "../common/errors.js";
 import { textOf } from "../common/text.js";
 import { formatCount, formatNumber } from "../common/units.js";
@@ -9,8 +10,8 @@ import { quote } from "../formats/problems.js";
 
 /** The change was asked for on a state that no longer holds. */
 export class Stale extends PairgridError {
-  constructor(message: string) {
-    super("input", message, "Nothing was changed. Look at it again, and repeat the change if it still holds.");
+  constructor(message: string, advice = "Look at it again, and repeat the change if it still holds.") {
+    super("input", message, `Nothing was changed. ${advice}`);
   }
 }
 
@@ -22,6 +23,11 @@ export interface ExpectingValues {
 export interface ExpectingCounts {
   /** How many of the selected records were seen in each state. The change is refused unless that still holds. */
   expected?: Partial<Record<RecordState, number>>;
+}
+
+export interface ExpectingDataset {
+  /** The id of the dataset that was seen under the name. The change is refused if the name has passed to another. */
+  expectedId?: string;
 }
 
 export async function requireValues(
@@ -45,6 +51,33 @@ export async function requireValues(
     const news = changed.map((column) => `${column} is now ${textOf(row[column]) || "blank"}`);
     throw new Stale(`${textOf(row.id)} has been changed${by(authors)}: ${news.join(", ")}`);
   }
+}
+
+/** A verdict that does not name the state it was made on may not clear or reword a problem that someone else noted. */
+export async function refuseUnseenProblems(
+  transaction: Queryable,
+  collection: Collection,
+  picked: number[],
+  { expected = {}, problem }: ExpectingValues & { problem?: string },
+): Promise<void> {
+  if ("state" in expected || "problem" in expected) return;
+  const actor = await queryValue<string>(transaction, "SELECT current_actor()");
+  for (const row of await lockRecords(transaction, collection, picked)) {
+    if (row.state !== "problem" || row.problem === problem || row.validated_by === actor) continue;
+    throw new Stale(
+      `${textOf(row.id)} has been marked as a problem by ${textOf(row.validated_by)}: ${textOf(row.problem)}`,
+      'To overrule that, say that you have seen it: "expected": {"state": "problem"}.',
+    );
+  }
+}
+
+/** `holder` has the name now. A collection has no id. */
+export function requireSameDataset(
+  holder: Pick<Dataset, "name"> & { id?: string },
+  { expectedId }: ExpectingDataset,
+): void {
+  if (expectedId !== undefined && holder.id !== expectedId)
+    throw new Stale(`${holder.name} has been replaced by another of that name`);
 }
 
 /** In a transaction that is alone. */

@@ -5,14 +5,14 @@ import { conditionOf, pickRecords, type Selection } from "../catalog/collections
 import type { QueryLimits } from "../catalog/collections/user-sql.js";
 import { inputError } from "../common/errors.js";
 import type { Workspace } from "../workspace/workspace.js";
-import { type ExpectingValues, requireValues } from "./expectations.js";
+import { type ExpectingValues, refuseUnseenProblems, requireValues } from "./expectations.js";
 import { requireCollection } from "./find.js";
 
 export interface ValidateOptions extends Acting, ExpectingValues, Selection, QueryLimits {
   collection: string;
   /** Marks the records as having this problem, in place of validating them. */
   problem?: string;
-  /** Also validates records that are marked as problems. Naming records by number implies it. */
+  /** Also validates records that are marked as problems. Naming records by number implies it, for one's own marks and those in `expected`. */
   clearProblems?: boolean;
 }
 
@@ -35,6 +35,8 @@ export async function validateRecords(workspace: Workspace, options: ValidateOpt
   return change(catalog, { actor, asMember }, async (transaction) => {
     const records = await pickRecords(transaction, collection, options);
     await requireValues(transaction, collection, records, options);
+    if (options.records && !options.clearProblems)
+      await refuseUnseenProblems(transaction, collection, records, options);
     const changed = await setRecordStates(transaction, collection, records, from, problem);
     if (problem !== null) return { state: "problem", changed, problemsLeft: 0 };
     const problemsLeft = await countStatesAmong(transaction, collection, records, "problem");

@@ -15,6 +15,7 @@ const PAGE = 60;
 const MOST_LINES = 2000;
 
 export interface AnswerSummary {
+  id: string;
   name: string;
   kind: "clusters" | "tree";
   /** Those that it was made with. */
@@ -50,8 +51,8 @@ export async function listAnswers(workspace: Workspace, { name }: { name: string
   const { manifest } = await requireRun(workspace, name);
   const catalog = await workspace.catalog();
   const summaries: AnswerSummary[] = [];
-  for (const { id, ...answer } of await readAnswersOf(catalog, manifest.id))
-    summaries.push({ ...answer, settings: (await stepsMaking(catalog, id)).at(-1)?.parameters ?? {} });
+  for (const answer of await readAnswersOf(catalog, manifest.id))
+    summaries.push({ ...answer, settings: (await stepsMaking(catalog, answer.id)).at(-1)?.parameters ?? {} });
   return summaries;
 }
 

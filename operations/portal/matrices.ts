@@ -14,6 +14,7 @@ import { currentStatus } from "../runs/status.js";
 import { describeItems, type Item } from "./items.js";
 
 export { idLines } from "../../formats/export/labels.js";
+export { placeOfId } from "../../store/matrix/matrix.js";
 
 const PICTURE_SIZE = 384;
 

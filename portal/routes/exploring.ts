@@ -11,6 +11,7 @@ import {
   listItems,
   matrixAxes,
   neighbours,
+  placeOfId,
   requireAnswer,
   SYMMETRISINGS,
   TREE_METHODS,
@@ -62,12 +63,12 @@ export const EXPLORING_ROUTES = {
         onNote: (note) => notes.push(note),
       });
       const { rows, columns } = await matrixAxes(workspace, { name });
-      const isRow = self || (!asked.column && rows.includes(asked.id));
+      const isRow = self || (!asked.column && placeOfId(rows, asked.id) >= 0);
       const [own, others] = isRow ? [rows, columns] : [columns, rows];
       const places = new Map(others.map((id, place) => [id, place]));
       return {
         axis: isRow ? ("rows" as const) : ("columns" as const),
-        place: own.includes(asked.id) ? own.indexOf(asked.id) : Number(asked.id),
+        place: placeOfId(own, asked.id),
         neighbours: found.map(({ id, value }) => ({ id, place: places.get(id) ?? 0, value, text: String(value) })),
         notes,
       };

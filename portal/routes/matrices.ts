@@ -69,10 +69,10 @@ export const MATRIX_ROUTES = {
     role: "curator",
     action: "delete",
     long: true,
-    input: named,
-    async handle({ workspace, holder }, { name }) {
+    input: named.extend({ expected: z.strictObject({ id: z.string() }).optional() }),
+    async handle({ workspace, holder }, { name, expected }) {
       await requireDataset(workspace, name);
-      return deleteData(workspace, { name, yes: true, actor: holder.name });
+      return deleteData(workspace, { name, expectedId: expected?.id, yes: true, actor: holder.name });
     },
   }),
   "GET /api/matrices/:name/heat": forViewers(

@@ -116,6 +116,48 @@ test("a suspect comes first until its subject is corrected", async () => {
   expect((await get("/api/collections/faces/queue")).entries.map(({ record }) => record.id)).toEqual(IDS);
 });
 
+test("a request that has not seen another's problem neither clears nor rewords it", async () => {
+  await importTable(lab.workspace, { collection: "marks", table: lab.write("marks.csv", "id,note\na,x\nb,x\n") });
+  const read = async () => (await lab.ask("viewer", "POST /api/query", { name: "marks" })).rows;
+  const records = (await read()).map(({ record }) => record);
+  const judge = (role, body, status?) =>
+    lab.ask(role, "POST /api/collections/marks/validate", { records, ...body }, status);
+  await judge("validator", { records: [records[1]], problem: "dark" });
+  for (const body of [{}, { problem: "blurred" }, { expected: {} }, { expected: { note: "x" } }])
+    expect((await judge("curator", body, 409)).error.message).toBe(
+      "b has been marked as a problem by the-validator: dark",
+    );
+  expect(await read()).toMatchObject([{ state: "unvalidated" }, { problem: "dark", validated_by: "the-validator" }]);
+  expect(await judge("validator", {})).toMatchObject({ state: "validated", changed: 2 });
+  expect(await judge("curator", { problem: "blurred" })).toMatchObject({ state: "problem", changed: 2 });
+  expect(await judge("validator", { problem: "blurred" })).toMatchObject({ changed: 0 });
+  expect(await judge("validator", { expected: { state: "problem" } })).toMatchObject({
+    state: "validated",
+    changed: 2,
+  });
+});
+
+test("a name that has passed to another dataset is not deleted for the one that was seen", async () => {
+  const remove = (name, id, status?) =>
+    lab.ask("curator", `POST /api/datasets/${name}/delete`, { expected: { id } }, status);
+  const a = lab.write("twice.csv", "id,x,y\np,0,0\nq,3,4\n");
+  await run(lab.workspace, { a, using: "euclidean", name: "twice" });
+  const { id } = await get("/api/runs/twice");
+  await run(lab.workspace, { a, using: "manhattan", name: "twice", replace: true });
+  expect((await remove("twice", id, 409)).error.message).toBe("twice has been replaced by another of that name");
+  expect((await get("/api/matrices/twice/pair?row=0&column=1")).text).toBe("7");
+  expect(await remove("twice", (await get("/api/runs/twice")).id)).toMatchObject({ deleted: true });
+});
+
+test("an item of two inputs that is named by its place is found on the side that it is on", async () => {
+  const [a, b] = [lab.write("a.csv", "id,x\np,0\nq,10\n"), lab.write("b.csv", "id,x\nr,1\ns,4\nt,8\n")];
+  await run(lab.workspace, { a, b, using: "euclidean", name: "across" });
+  const around = (query) => get(`/api/matrices/across/neighbours?topK=1&${query}`);
+  expect(await around("id=1")).toMatchObject({ axis: "rows", place: 1, neighbours: [{ id: "t", place: 2 }] });
+  for (const query of ["id=2", "id=t", "id=2&column=true"])
+    expect(await around(query)).toMatchObject({ axis: "columns", place: 2, neighbours: [{ id: "q", place: 1 }] });
+});
+
 test("a curator cancels a run of someone's code, and only an admin resumes it", async () => {
   const code = `import { existsSync } from "node:fs";
     export async function compare(a, b) {

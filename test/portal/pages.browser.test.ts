@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
+import sharp from "sharp";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { importTable, pushTelemetry, queryRecords, run } from "../../index.js";
+import { deleteData, importTable, pushTelemetry, queryRecords, run, selectSet } from "../../index.js";
 import { PATIENCE, useBrowser } from "./browser.js";
 import { distanceOf, IDS, MARKUP, MISFILED, openLab } from "./lab.js";
 
@@ -71,6 +72,29 @@ test("a heat map zooms to one cell and shows that pair", async () => {
   expect([download.suggestedFilename(), await download.failure()]).toEqual(["m.csv", null]);
 });
 
+test("a drag round a cluster in a sampled heat map opens that cluster", async () => {
+  const isMember = (item) => item >= 2790 && item < 2830;
+  const a = lab.write(
+    "line.csv",
+    ["x", ...Array.from({ length: 4100 }, (_, item) => Number(isMember(item)))].join("\n"),
+  );
+  await run(lab.workspace, { a, using: "euclidean", name: "line" });
+  await open("viewer", "/matrices/line");
+  await see("This is drawn from a few patches");
+  const map = page.locator(".field-of-cells");
+  const png = Buffer.from((await map.locator("img").getAttribute("src")).split(",")[1], "base64");
+  const { data, info } = await sharp(png).extractChannel(1).raw().toBuffer({ resolveWithObject: true });
+  const band = [...data.subarray(0, info.width).keys()].filter((pixel) => data[pixel] !== data[0]);
+  expect(band).toHaveLength(40);
+  const { x, y, width } = await map.boundingBox();
+  const [from, to] = [band[0], band.at(-1)].map((pixel) => (width * (pixel + 0.5)) / info.width);
+  await page.mouse.move(x + from, y + from);
+  await page.mouse.down();
+  await page.mouse.move(x + to, y + to);
+  await page.mouse.up();
+  await map.getByAltText("Rows 2790 to 2829, columns 2790 to 2829").waitFor();
+});
+
 test("a selection is filtered, saved and transformed", async () => {
   await open("curator", "/collections/faces");
   await field("Value").fill("bob");
@@ -104,7 +128,14 @@ test("a selection is filtered, saved and transformed", async () => {
   await see("small-bob", card("Descendants"));
   await follow("set small-bob");
   await press("Delete");
+  await see("Delete the set small-bob, with its 4 members?");
+  await deleteData(lab.workspace, { name: "small-bob", yes: true });
+  await selectSet(lab.workspace, { name: "small-bob", from: "faces", where: "shot = 0" });
   await agree("Delete the set small-bob, with its 4 members?", "Delete it");
+  await see("small-bob has been replaced by another of that name");
+  await see("A saved set of 3 members");
+  await press("Delete");
+  await agree("Delete the set small-bob, with its 3 members?", "Delete it");
   await see("early-bob", card("Saved sets"));
   await expect(rowsOf("small-bob")).rejects.toThrow("there is no collection or set");
 });
@@ -237,6 +268,44 @@ test("a run is started with an uploaded function, and watched to its end", async
   await see("47 failed", page.getByRole("row", { name: "watched" }));
   await follow("Activity");
   await see("done with failures", page.getByRole("row", { name: "47 cells failed" }));
+});
+
+test("an unfinished run of a random function says that it is restricted, is unticked in Quality, and resumes", async () => {
+  const table = lab.write("private.csv", ["file,subject", ...IDS.slice(3, 9).map((id) => `${id},${id[0]}`)].join("\n"));
+  await importTable(lab.workspace, { collection: "private", table, restricted: true });
+  const code = `import { existsSync } from "node:fs";
+    let calls = 0;
+    export async function compare() {
+      for (calls++; calls > 24 && existsSync(${JSON.stringify(lab.write("held", ""))}); ) await new Promise((go) => setTimeout(go, 50));
+      return Math.random();
+    }`;
+  const stop = new AbortController();
+  const onProgress = ({ cells }) => cells.value > 0 && stop.abort();
+  const options = { using: lab.write("dice.mjs", code), workers: 1, cores: 1, signal: stop.signal, onProgress };
+  expect(await run(lab.workspace, { ...options, a: "private", name: "dice" })).toMatchObject({ state: "interrupted" });
+  rmSync(lab.path("held"));
+
+  await open("admin", "/collections/private");
+  await state("restricted");
+  await follow("Matrices");
+  await see("restricted", page.getByRole("row", { name: /^dice / }));
+  expect(await page.locator('[data-state="restricted"]').count()).toBe(1);
+  await page.goto(`${lab.origin}/quality?matrix=m&matrix=dice`);
+  await see("dice: It is made from restricted data");
+  await see("dice", page.getByRole("alert"));
+  await field("dice").click();
+  await card("Figures").waitFor();
+  expect([new URL(page.url()).search, await field("dice").count()]).toEqual(["?matrix=m", 0]);
+
+  await page.goto(`${lab.origin}/runs/dice`);
+  await press("Resume");
+  await see("the function is not the one that began dice");
+  await field("The function is random").check();
+  await press("Resume");
+  await state("done");
+  await follow("Open the matrix");
+  const [download] = await Promise.all([page.waitForEvent("download"), follow("csv")]);
+  expect(download.suggestedFilename()).toBe("dice.restricted.csv");
 });
 
 const closestTo = (id, count) =>

@@ -35,7 +35,7 @@ export function Browse({ name }: { name: string }): JSX.Element {
         {mayCompute && <ButtonLink text="Compare all pairs" href={withQuery("/start", { a: name })} />}
         {set && (
           <DeleteDataset
-            name={name}
+            dataset={set}
             what={`the set ${name}, with its ${formatCount(set.members, "member")}`}
             next="/collections"
             action={action}

@@ -73,6 +73,7 @@ export function Answers({ matrix, kind, fields, make, children }: Props): JSX.El
       <Loaded of={{ ...all, data: all.data?.filter((each) => each.kind === kind) }} empty={words.none}>
         {(answers) => {
           const answer = query().get("answer") ?? answers[0].name;
+          const dataset = answers.find((each) => each.name === answer);
           const tools = (
             <>
               <Choice
@@ -90,7 +91,14 @@ export function Answers({ matrix, kind, fields, make, children }: Props): JSX.El
                 download
                 href={urlOf("GET /api/matrices/:name/answers/:answer/download", { name, answer })}
               />
-              <DeleteDataset name={answer} what={`the ${kind} ${answer}`} next={changed(open())} action={action} />
+              {dataset && (
+                <DeleteDataset
+                  dataset={dataset}
+                  what={`the ${kind} ${answer}`}
+                  next={changed(open())}
+                  action={action}
+                />
+              )}
             </>
           );
           return (

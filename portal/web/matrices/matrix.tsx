@@ -32,7 +32,7 @@ export function MatrixPage({ name }: { name: string }): JSX.Element {
         <ButtonLink text="Run" href={to("runs", name)} />
         {matrix.data && (
           <DeleteDataset
-            name={name}
+            dataset={matrix.data}
             what={`the matrix ${name}, with its ${formatCount(matrix.data.cells.value, "value")}`}
             next="/matrices"
             action={action}

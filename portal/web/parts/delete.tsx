@@ -6,7 +6,7 @@ import { Button } from "./buttons.js";
 import { confirmed } from "./confirm.js";
 
 interface Props {
-  name: string;
+  dataset: { name: string; id: string };
   /** Such as "the set faces, with its 400 members". */
   what: string;
   /** Where to go once it has gone. */
@@ -14,11 +14,11 @@ interface Props {
   action: Acting;
 }
 
-export function DeleteDataset({ name, what, next, action }: Props): JSX.Element | null {
+export function DeleteDataset({ dataset: { name, id }, what, next, action }: Props): JSX.Element | null {
   const remove = async (): Promise<void> => {
     if (!(await confirmed(`Delete ${what}?`, "This cannot be undone. What it was made from stays.", "Delete it")))
       return;
-    await call("POST /api/datasets/:name/delete", { name });
+    await call("POST /api/datasets/:name/delete", { name, expected: { id } });
     navigate(next);
   };
   return useMay("curator") ? (
