@@ -2,9 +2,9 @@ import { mkdir, open, readdir, readFile, rm, writeFile } from "node:fs/promises"
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
-import { sync } from "../../common/durable.js";
 import { newId } from "../../common/ids.js";
 import { identify, isAlive, type ProcessId } from "../../common/processes.js";
+import { writeAtomically } from "../../common/write-atomically.js";
 import type { AdapterContext, PilotRequest, PilotStatus, SchedulerAdapter } from "../adapter.js";
 import { CREDENTIALS, endReason, LEAVE_SECONDS, PILOT_VARIABLES } from "../pilot-facts.js";
 import { chooseScratch } from "./scratch.js";
@@ -77,8 +77,11 @@ export class LocalAdapter implements SchedulerAdapter {
     const job = newId();
     const [ticket, logPath] = [this.#path(tag, job, "ticket"), this.#path(tag, job, "log")];
     const scratch = join(await chooseScratch(this.context), `pairgrid-${job}`);
-    await mkdir(scratch, { recursive: true, mode: 0o700 });
+    const recordPath = this.#path(tag, job, "json");
+    // The scratch folder is made only once it is on record, so that no full disk, kill or power cut leaves it unknown.
     await writeFile(ticket, request.ticket, { mode: 0o600 });
+    await writeFile(recordPath, JSON.stringify({ scratch }), { flush: true });
+    await mkdir(scratch, { recursive: true, mode: 0o700 });
     const log = await open(logPath, "a", 0o600);
     const [program, ...args] = this.#command(request, ticket);
     const child = execa(program, args, {
@@ -97,9 +100,7 @@ export class LocalAdapter implements SchedulerAdapter {
     });
     const { pid } = child;
     const record = JSON.stringify({ ...identify(pid ?? 0), scratch } satisfies PilotRecord);
-    // After a power cut, nothing else says where the pilot's copies of the inputs lie.
-    const written = writeFile(this.#path(tag, job, "json"), record, { flush: true });
-    const recorded = Promise.all([log.close(), written.then(() => sync(this.context.folder))]);
+    const recorded = Promise.all([log.close(), writeAtomically(recordPath, record)]);
     const ended = Promise.allSettled([child, recorded]).then(async () => {
       const { exitCode, signal } = await child;
       // Programs that the function started share the pilot's group, and must not outlive it.

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { packagePath } from "../../common/paths.js";
@@ -16,6 +16,14 @@ describe("the local adapter", () => {
     expect(variables).toEqual(expect.arrayContaining(["LAB", "PAIRGRID_PARENT_PID"]));
     await adapter.cancel(tag);
     expect(readdirSync(folder)).toEqual(["stand-in"]);
+  });
+
+  it("leaves no scratch folder of a pilot that it cannot record", async () => {
+    const scratch = awkwardFolder();
+    const { folder, submit } = await rig(poolOf({ adapter: "local", scratch }));
+    rmSync(folder, { recursive: true });
+    await expect(submit()).rejects.toThrow(/ENOENT.*ticket/);
+    expect(readdirSync(scratch)).toEqual([]);
   });
 
   it("refuses a scratch folder whose variable is not set", async () => {
