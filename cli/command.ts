@@ -61,7 +61,7 @@ export function answer<Options>(command: Command, action: Action<Options>): void
         if (output) process.stdout.write(`${output}\n`);
         process.exitCode = exitCode ?? 0;
       } catch (error) {
-        throw await withWhereabouts(error, note);
+        throw await withWhereabouts(error);
       } finally {
         await workspace.close();
       }

@@ -7,9 +7,9 @@ import { listAllRuns } from "../index.js";
  * Adds to the error for an unknown matrix where else the user has one of that name. The library does not, since the
  * portal would show those folders to others.
  */
-export async function withWhereabouts(error: unknown, onNote: (text: string) => void): Promise<unknown> {
+export async function withWhereabouts(error: unknown): Promise<unknown> {
   if (!(error instanceof MissingMatrix)) return error;
-  const runs = await listAllRuns({ onNote }).catch(() => []);
+  const runs = await listAllRuns({}).catch(() => []);
   const ways = runs
     .filter(({ name }) => name === error.matrix)
     .map(({ workspace, state }) =>

@@ -29,7 +29,7 @@ export async function rememberWorkspace(path: string): Promise<void> {
   }
 }
 
-/** The workspaces that the user has run in. One that has gone from its own host is named once, and forgotten. */
+/** The workspaces that the user has run in. One that has gone from its own host is forgotten once `onNote` has named it. */
 export async function knownWorkspaces(onNote?: (text: string) => void): Promise<string[]> {
   const folder = entriesFolder();
   const homes = new Set<string>();
@@ -41,8 +41,8 @@ export async function knownWorkspaces(onNote?: (text: string) => void): Promise<
     const home = await realpath(entry.home).catch((error: unknown) => (codeOf(error) === "ENOENT" ? "" : entry.home));
     if (home) homes.add(home);
     else if (entry.host !== hostname()) onNote?.(`${entry.home}, used on ${entry.host}, is not on this host`);
-    else {
-      onNote?.(`${entry.home} is gone. If it was moved, any command in its new place lists it again.`);
+    else if (onNote) {
+      onNote(`${entry.home} is gone. If it was moved, any command in its new place lists it again.`);
       await rm(join(folder, name), { force: true }).catch(() => undefined);
     }
   }

@@ -116,6 +116,7 @@ test("status --all finds runs from any folder, follows a move, and makes no work
     expect((await other.pairgrid(["status", "--all"])).stdout).toMatch(/^there +complete .* core-hours .*\/first$/m);
     expect((await other.pairgrid(["resume", "there"])).stderr).toContain(`(complete): cd ${other.path("first")}`);
     renameSync(other.path("first"), other.path("second"));
+    expect((await other.pairgrid(["resume", "there"])).stderr).toMatch(/^error: there is no matrix/);
     expect(await all()).toEqual([runs.slice(0, -1), expect.stringContaining("first/.pairgrid is gone")]);
     await other.pairgrid(["status"], { cwd: other.path("second") });
     expect(await all()).toEqual([[...runs.slice(0, -1), ["there", other.path("second", ".pairgrid")]], ""]);
