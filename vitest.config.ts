@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
-import { defineConfig } from "vitest/config";
-import { BaseSequencer, type TestSpecification } from "vitest/node";
+import { defineConfig, type UserWorkspaceConfig } from "vitest/config";
+import { BaseSequencer, type ProjectConfig, type TestSpecification } from "vitest/node";
+import { BUNDLES, bundledSource } from "./test/support/bundled-source.js";
 import { prepareEnvironment } from "./test/support/environment.js";
 
 prepareEnvironment();
@@ -35,24 +36,23 @@ const ON_SERVER = [
   "test/{catalog/care/backup,operations/runs/interruptions,repository/storage}.system.test.ts",
 ];
 
+const plugins = [await bundledSource()];
+
+function project(name: string, include: string[], settings: ProjectConfig): UserWorkspaceConfig {
+  return { plugins, test: { name, include, server: { deps: { external: [BUNDLES] } }, ...settings } };
+}
+
 export default defineConfig({
   test: {
     sequence: { sequencer: LongestFirst },
     projects: [
-      {
-        test: {
-          name: "unit",
-          include: ["test/**/*.test.ts"],
-          exclude: ["**/*.{cluster,browser,system}.test.ts"],
-          ...quick,
-        },
-      },
-      { test: { name: "catalog", include: ON_SERVER, ...quick } },
+      project("unit", ["test/**/*.test.ts"], { ...quick, exclude: ["**/*.{cluster,browser,system}.test.ts"] }),
+      project("catalog", ON_SERVER, quick),
       // Real Slurm, HTCondor, sshd and network namespaces, from scripts/testbed.
-      { test: { name: "cluster", include: ["test/**/*.cluster.test.ts"], ...slow } },
-      { test: { name: "browser", include: ["test/**/*.browser.test.ts"], ...slow } },
+      project("cluster", ["test/**/*.cluster.test.ts"], slow),
+      project("browser", ["test/**/*.browser.test.ts"], slow),
       // Tests that are long, start many processes, or need root or programs beyond Node.
-      { test: { name: "system", include: ["test/**/*.system.test.ts"], ...slow } },
+      project("system", ["test/**/*.system.test.ts"], slow),
     ],
   },
 });

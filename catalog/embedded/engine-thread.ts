@@ -6,7 +6,7 @@ import { packagePath } from "../../common/paths.js";
 
 // By default V8 spends as much processor time optimising Postgres's start-up code, and the JavaScript round it, as
 // running it. It would also validate the many functions that are never called.
-setFlagsFromString("--wasm-tiering-budget=300000000 --interrupt-budget=2000000 --wasm-lazy-validation");
+setFlagsFromString("--wasm-tiering-budget=2000000000 --interrupt-budget=2000000 --wasm-lazy-validation");
 
 export type Request =
   /** `seed` is a tarball to fill an empty data folder from. */

@@ -59,21 +59,25 @@ const COMMON = {
   logLevel: "warning",
 } satisfies BuildOptions;
 
+export const LIBRARY = {
+  ...COMMON,
+  format: "esm",
+  splitting: true,
+  banner: {
+    js: `import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);`,
+  },
+} satisfies BuildOptions;
+
 /** `index.ts` and every `*.main.ts` (a program or thread of the master's host) become `dist/*.js`. */
 export async function buildLibrary(): Promise<Metafile> {
   await mkdir(packagePath("dist"), { recursive: true });
   const stale = (await readdir(packagePath("dist"))).filter((name) => /\.(js|bytecode)$/.test(name));
   await Promise.all(stale.map((name) => rm(packagePath("dist", name))));
   const { metafile } = await build({
-    ...COMMON,
+    ...LIBRARY,
     entryPoints: flatEntries([packagePath("index.ts"), ...findSources(FOLDERS, ".main.ts")]),
     outdir: packagePath("dist"),
-    splitting: true,
-    banner: {
-      js: `import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);`,
-    },
     metafile: true,
-    format: "esm",
   });
   // The script is one function, which `loadCompiled` calls.
   await build({
