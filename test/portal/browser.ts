@@ -10,7 +10,7 @@ export function useBrowser(labOf) {
   /** Uncaught errors, breaches of the page's policy, and requests to any other place. */
   const faults = [];
   beforeAll(async () => {
-    const executablePath = process.env.PAIRGRID_TEST_CHROMIUM || (await which("chromium"));
+    const executablePath = process.env.PAIRGRID_TEST_CHROMIUM || (await which("chromium-headless-shell"));
     browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
   });
   afterEach(async () => {
