@@ -90,7 +90,10 @@ it("never takes a function as a distance when its cells show a similarity", asyn
 
   const b = test.write("others.csv", "id,label,x\nu,p,2\nv,q,11\n");
   const a = test.write("probes.csv", "id,label,x\nw,p,0\nz,q,14\n");
-  await run(workspace, { a, b, using, name: "across" });
+  await run(workspace, { a, b, using, name: "probed" });
+  await expect(quality(workspace, { matrices: ["probed"] })).rejects.toThrow("score higher against themselves");
+  const shy = test.write("shy.mjs", "export const compare = ([a], [b]) => (a === b ? null : 100 - Math.abs(a - b));");
+  await run(workspace, { a, b, using: shy, name: "across" });
   await run(workspace, { a, b, using: "manhattan", name: "apart" });
   await expect(quality(workspace, { matrices: ["across"] })).rejects.toThrow("genuine pairs score higher");
   await expect(fuse(workspace, { matrices: ["apart", "across"] })).rejects.toThrow("the opposite way");
