@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { answerText, claimAnswer, readAnswerContent } from "../catalog/answers.js";
+import { claimAnswer, findAnswerHash, packAnswer, readAnswerContent } from "../catalog/answers.js";
 import { checkName, type Dataset, findDataset, nameInUse } from "../catalog/datasets.js";
 import { stepsMaking } from "../catalog/provenance/read-steps.js";
 import type { Artifact } from "../catalog/provenance/steps.js";
@@ -59,10 +59,10 @@ export async function keepAnswer<Content>(
   let dataset = await findDataset(catalog, name);
   if (dataset ? dataset.fingerprint !== fingerprint : await findRun(workspace, name)) throw nameInUse(name);
   const content = dataset ? await readAnswerContent<Content>(catalog, dataset) : await question.compute();
-  const answer = answerText(content);
   if (!dataset) {
     const restricted = await isRestricted(workspace, folder);
     const wanted = { id: newId(), name, kind, fingerprint, restricted, parents: [matrix.id] };
+    const answer = packAnswer(content);
     dataset = await catalog.transaction((within) => claimAnswer(within, wanted, answer), { idempotent: true });
   }
   if (!(await stepsMaking(catalog, dataset.id)).some((step) => step.exitStatus === 0)) {
@@ -74,7 +74,8 @@ export async function keepAnswer<Content>(
       { datasetId: dataset.id, operation, parameters: settings, inputs },
       startedAt,
     );
-    await step.finish({ exitStatus: 0, sha256: answer.sha256, output: question.describe(content) });
+    const sha256 = await findAnswerHash(catalog, dataset.id);
+    await step.finish({ exitStatus: 0, sha256, output: question.describe(content) });
   }
   return { dataset, content };
 }

@@ -4,22 +4,25 @@ import { PairgridError } from "../common/errors.js";
 import { type Queryable, queryValue } from "./catalog.js";
 import { claimDataset, type Dataset, type NewDataset } from "./datasets.js";
 
-export interface AnswerText {
-  json: string;
+export interface PackedAnswer {
+  /** Gzipped JSON. */
+  content: Buffer;
+  /** Of that JSON. */
   sha256: string;
 }
 
-export function answerText(content: unknown): AnswerText {
+/** Call it before the transaction, which holds up every other client of an embedded catalog. */
+export function packAnswer(content: unknown): PackedAnswer {
   const json = JSON.stringify(content);
-  return { json, sha256: hash("sha256", json) };
+  return { content: gzipSync(json, { level: 1 }), sha256: hash("sha256", json) };
 }
 
 /** Takes the name for this answer, or returns the dataset that has it for the same one. */
-export async function claimAnswer(transaction: Queryable, wanted: NewDataset, answer: AnswerText): Promise<Dataset> {
+export async function claimAnswer(transaction: Queryable, wanted: NewDataset, answer: PackedAnswer): Promise<Dataset> {
   const dataset = await claimDataset(transaction, wanted);
   await transaction.query("INSERT INTO answers (id, content, sha256) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", [
     dataset.id,
-    gzipSync(answer.json, { level: 1 }),
+    answer.content,
     answer.sha256,
   ]);
   return dataset;

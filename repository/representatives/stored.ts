@@ -1,5 +1,5 @@
 import { createHash, hash } from "node:crypto";
-import { answerText, claimAnswer, isRepresentatives, readAnswerContent } from "../../catalog/answers.js";
+import { claimAnswer, isRepresentatives, packAnswer, readAnswerContent } from "../../catalog/answers.js";
 import { type Dataset, findDataset, findDatasetById, readParents } from "../../catalog/datasets.js";
 import { stepsMaking } from "../../catalog/provenance/read-steps.js";
 import { gather } from "../../common/counting-sort.js";
@@ -54,7 +54,7 @@ export async function keepRepresentatives(
   const members = createHash("sha256")
     .update(JSON.stringify(pickEach(ids, places)))
     .update(pickHashes(hashes, places));
-  const answer = answerText({ places, members: members.digest("hex") } satisfies Content);
+  const answer = packAnswer({ places, members: members.digest("hex") } satisfies Content);
   const dataset = await catalog.transaction(
     async (within) => {
       const restricted = (await findDatasetById(within, clusters.id))?.restricted ?? clusters.restricted;
