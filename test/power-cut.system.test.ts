@@ -1,8 +1,9 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { catalogFolder } from "../catalog/embedded/layout.js";
 import { lockFile } from "../catalog/embedded/lock.js";
+import { Disk } from "../scripts/soak/disk.js";
 import { endCatalog, lockOf } from "./catalog/embedded/process.js";
 import { readMatrix } from "./functions/user/matrices.js";
 import { writeRecords } from "./support/records.js";
@@ -10,17 +11,14 @@ import { createSandbox } from "./support/sandbox.js";
 
 const box = createSandbox();
 const disk = createSandbox();
-const [image, home] = [disk.path("image"), disk.path("mounted", ".pairgrid")];
+const home = disk.path("mounted", ".pairgrid");
 const env = { PAIRGRID_HOME: home, PAIRGRID_CATALOG_LINGER: "600" };
 
-// The journal is committed only on request, so what nobody synced never reaches the device.
-const mount = () => execa("mount", ["-o", "loop,commit=3600,noauto_da_alloc", image, disk.path("mounted")]);
+let device;
 const unmount = () => execa("umount", ["--lazy", disk.path("mounted")]);
 
 beforeAll(async () => {
-  mkdirSync(disk.path("mounted"));
-  await execa("mkfs.ext4", ["-q", image, "300M"]);
-  await mount();
+  device = await Disk.create(disk.path("mounted"));
 });
 afterAll(async () => {
   process.kill(lockOf(home).owner.pid, "SIGTERM");
@@ -37,11 +35,12 @@ async function pairgrid(...args) {
 
 /** Goes on from the blocks that the device holds now, on a host that has started again. */
 async function cutPower() {
+  const { image } = device;
   await execa("cp", ["--sparse=always", image, `${image}.cut`]);
   await endCatalog(home, "SIGKILL");
   await unmount();
   renameSync(`${image}.cut`, image);
-  await mount();
+  await device.mount();
   const lock = lockFile(catalogFolder(home), lockOf(home).generation);
   writeFileSync(lock, readFileSync(lock, "utf8").replace(/"boot":"[^"]*"/, '"boot":"earlier"'));
 }

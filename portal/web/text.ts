@@ -1,7 +1,8 @@
+import { formatCoreHours } from "../../common/units.js";
 import { textOf } from "../../common/text.js";
 
 export { brief, textOf } from "../../common/text.js";
-export { formatBytes, formatCoreHours, formatCount, formatSeconds } from "../../common/units.js";
+export { formatBytes, formatCount, formatSeconds } from "../../common/units.js";
 
 export type Row = Record<string, unknown>;
 
@@ -24,4 +25,15 @@ export function describeFields(fields: object): string {
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => `${key} = ${textOf(value)}`)
     .join(", ");
+}
+
+/** Of a run or one of its attempts. False, which shows as nothing, if it was not recorded. */
+export function cost({
+  coreSeconds,
+  undercounted,
+}: {
+  coreSeconds: number | null;
+  undercounted?: boolean;
+}): string | false {
+  return coreSeconds !== null && formatCoreHours(coreSeconds, undercounted);
 }

@@ -10,17 +10,21 @@ fcntl.ioctl(os.open(sys.argv[1], os.O_RDONLY), 0x8004587D, struct.pack("I", 2))`
 export class Disk {
   private constructor(readonly path: string) {}
 
+  get image(): string {
+    return `${this.path}.image`;
+  }
+
   static async create(path: string): Promise<Disk> {
     await mkdir(path);
-    await execa("mkfs.ext4", ["-q", "-m", "0", "-b", "4096", `${path}.image`, `${MEGABYTES}M`]);
     const disk = new Disk(path);
+    await execa("mkfs.ext4", ["-q", "-m", "0", "-b", "4096", disk.image, `${MEGABYTES}M`]);
     await disk.mount();
     return disk;
   }
 
   /** The journal is committed only on request, so what nobody synced stays open to loss. */
   async mount(): Promise<void> {
-    await execa("mount", ["-o", "loop,commit=3600,noauto_da_alloc", `${this.path}.image`, this.path]);
+    await execa("mount", ["-o", "loop,commit=3600,noauto_da_alloc", this.image, this.path]);
   }
 
   /** False while a process holds it. */

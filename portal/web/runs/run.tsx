@@ -8,7 +8,7 @@ import { confirmed } from "../parts/confirm.js";
 import { Badge, Card, Facts, Heading, Meter, Table } from "../parts/layout.js";
 import { Empty, Loaded, Outcome } from "../parts/states.js";
 import { TimeChart } from "../parts/time-chart.js";
-import { formatBytes, formatCoreHours, formatCount, formatSeconds, number, when } from "../text.js";
+import { cost, formatBytes, formatCount, formatSeconds, number, when } from "../text.js";
 import { inPageWords } from "../wording.js";
 import { Steering } from "./steering.js";
 import { Workers } from "./workers.js";
@@ -87,7 +87,7 @@ function Progress({ run }: { run: Run }): JSX.Element {
             ["Skipped", cells.skipped > 0 && number(cells.skipped)],
             ["Workers", isLive && run.workers.length],
             ["Evictions", number(run.evictions)],
-            ["Cost", run.coreSeconds !== null && formatCoreHours(run.coreSeconds, run.undercounted)],
+            ["Cost", cost(run)],
           ]}
         />
         <Steering run={run} />
@@ -161,11 +161,7 @@ function Attempts({ run: { attempts } }: { run: Run }): JSX.Element {
           ["Started", ({ started }) => when(started)],
           ["Took", (attempt) => formatSeconds(secondsOf(attempt)), "number"],
           ["Pool", ({ pool, pools }) => Object.keys(pools).join(", ") || pool],
-          [
-            "Cost",
-            ({ coreSeconds, undercounted }) => coreSeconds !== null && formatCoreHours(coreSeconds, undercounted),
-            "number",
-          ],
+          ["Cost", cost, "number"],
           ["Ended as", ({ outcome }) => <Badge state={outcome === "complete" ? "finished" : outcome} />],
           ["Why", ({ reason }) => reason],
         ]}

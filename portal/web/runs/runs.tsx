@@ -4,7 +4,7 @@ import { Tags } from "../matrices/standing.js";
 import { to } from "../navigation.js";
 import { ButtonLink } from "../parts/buttons.js";
 import { Heading, LoadedTable, Meter } from "../parts/layout.js";
-import { formatCoreHours, formatSeconds, number, when } from "../text.js";
+import { cost, formatSeconds, number, when } from "../text.js";
 
 export function Runs(): JSX.Element {
   const runs = useApi("GET /api/runs", {}, { every: 2000 });
@@ -22,11 +22,7 @@ export function Runs(): JSX.Element {
           ["Size", ({ rows, columns }) => `${number(rows)} × ${number(columns)}`, "number"],
           ["Evictions", ({ evictions }) => number(evictions), "number"],
           ["Time", ({ elapsedSeconds }) => formatSeconds(elapsedSeconds), "number"],
-          [
-            "Cost",
-            ({ coreSeconds, undercounted }) => coreSeconds !== null && formatCoreHours(coreSeconds, undercounted),
-            "number",
-          ],
+          ["Cost", cost, "number"],
           ["Started", ({ createdAt }) => when(createdAt)],
         ]}
       />
