@@ -9,7 +9,7 @@ import { listAllRuns } from "../index.js";
  */
 export async function withWhereabouts(error: unknown): Promise<unknown> {
   if (!(error instanceof MissingMatrix)) return error;
-  const runs = await listAllRuns({}).catch(() => []);
+  const runs = await listAllRuns().catch(() => []);
   const ways = runs
     .filter(({ name }) => name === error.matrix)
     .map(({ workspace, state }) =>

@@ -76,8 +76,8 @@ export function checkUse({ settings }: HasSettings, use: PoolUse, restricted: bo
 
 /** The one wrap that all these pools put round the function. Pilots that are started by hand take the others'. */
 export function sharedWrap(uses: Pick<PoolUse, "pool">[], comparison: Comparison): string | undefined {
-  const [first] = uses.map(({ pool }) => pool).filter(setsWrap);
-  for (const { pool } of uses) if (first) checkWrap(first, pool, comparison);
+  const [first, ...others] = uses.map(({ pool }) => pool).filter(setsWrap);
+  for (const pool of others) checkWrap(first, pool, comparison);
   return first?.wrap;
 }
 
