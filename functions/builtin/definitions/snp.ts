@@ -14,6 +14,7 @@ const BASES = Uint8Array.from({ length: 256 }, (_, byte) => {
 });
 
 export const snp: Builtin = {
+  revision: 2,
   takes: "sequences",
   score: "distance",
   description: "sites of an alignment at which both have A, C, G or T, and differ",
@@ -23,9 +24,12 @@ export const snp: Builtin = {
   itemBytes: (_, layout) => (layout.kind === "bits" ? Math.ceil(layout.bits / 8) : Number.NaN),
 };
 
+/** NaN if no site has a base in both. */
 function countDifferences(a: Uint8Array, b: Uint8Array): number {
   const differ = (x: number, y: number): number => Number(x !== 0 && y !== 0 && x !== y);
-  return a.reduce((count, x, at) => count + differ(x & 15, b[at] & 15) + differ(x >> 4, b[at] >> 4), 0);
+  const count = a.reduce((sum, x, at) => sum + differ(x & 15, b[at] & 15) + differ(x >> 4, b[at] >> 4), 0);
+  // Where none differs, a site with a base in both has the same bit in both.
+  return count > 0 || a.some((x, at) => (x & b[at]) !== 0) ? count : Number.NaN;
 }
 
 /** Packs two sites in a byte. Gaps keep their places. */
@@ -50,8 +54,6 @@ function alignmentEncoder(): Encoder {
       // The start is enough to tell a protein.
       if (new Residues().add(letters.subarray(0, 10_000)).areProtein)
         throw inputError(`${nameOf(item)} looks like a protein`, "snp counts differences among A, C, G and T.");
-      if (!letters.some((letter) => BASES[letter] !== 0))
-        throw inputError(`${nameOf(item)} has no A, C, G or T`, "It would be 0 from every sequence. Leave it out.");
       packSites(letters, data.subarray(item * size, (item + 1) * size));
     }
     return { layout: { kind: "bits", bits: 4 * sites }, items: evenlyPacked(data, sequences.length) };

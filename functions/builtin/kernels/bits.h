@@ -40,9 +40,24 @@ template <class T> INLINE T tanimotoOf(int32_t ones, int32_t shared) {
 
 // A cell from the ones in its row, in its column and in both.
 INLINE double bitValue(const Tile& tile, int32_t rowOnes, int32_t columnOnes, int32_t shared) {
-  if (tile.function == Function::snp) return shared;
   if (tile.function == Function::hamming) return hammingOf<double>(rowOnes + columnOnes, shared);
   return Weights(tile.function, tile.params).indexOf(rowOnes, columnOnes, shared);
+}
+
+// The cell of two sequences that differ nowhere: 0, or empty if no site has a base in both.
+NOINLINE double agreementOf(const Tile& tile, size_t row, size_t column) {
+  if (column >= tile.columns.count) return 0;
+  const BitStrings rows = bitStringsOf(tile.rows), columns = bitStringsOf(tile.columns);
+  // The lowest bit of each site that has any.
+  const auto called = [](uint64_t bits) { return (bits | bits >> 1 | bits >> 2 | bits >> 3) & 0x1111111111111111; };
+  for (size_t w = 0; 8 * w < rows.bytes; w++) {
+    if (called(rows.word(row, w)) & called(columns.word(column, w))) return 0;
+  }
+  return __builtin_nan("");
+}
+
+INLINE double snpValue(const Tile& tile, size_t row, size_t column, int32_t differing) {
+  return differing ? differing : agreementOf(tile, row, column);
 }
 
 // Tests cells against the sieve's limits in 16-bit integers. It may let too many by, and never too few.
@@ -138,6 +153,8 @@ NOINLINE void emitBits(const Tile& tile, size_t row, size_t column, int32_t ones
   } else if (tile.function == Function::tanimoto && sizeof(Count) == 2) {
     emitEach<PANEL>(tile, row, column,
                     [&](auto zero, size_t i) { return tanimotoOf<decltype(zero)>(ones + columnOnes[i], shared[i]); });
+  } else if (tile.function == Function::snp) {
+    emitEach<PANEL>(tile, row, column, [&](auto, size_t i) { return snpValue(tile, row, column + i, shared[i]); });
   } else {
     // In float32, large counts and products with weights would be rounded.
     emitEach<PANEL>(tile, row, column, [&](auto, size_t i) { return bitValue(tile, ones, columnOnes[i], shared[i]); });
@@ -174,7 +191,9 @@ void narrowBitTile(const Tile& tile, const int32_t* rowOnes, const int32_t* colu
   const BitStrings rows = bitStringsOf(tile.rows), columns = bitStringsOf(tile.columns);
   for (size_t column = 0; column < columns.count && !*tile.stop; column++) {
     for (size_t row = 0; row < rowEndFor(tile, column + 1); row++) {
-      emit(tile, row, column, bitValue(tile, rowOnes[row], columnOnes[column], rows.shared(row, columns, column)));
+      const int32_t shared = rows.shared(row, columns, column);
+      if (tile.function == Function::snp) emit(tile, row, column, snpValue(tile, row, column, shared));
+      else emit(tile, row, column, bitValue(tile, rowOnes[row], columnOnes[column], shared));
     }
   }
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { bitStrings, KERNELS, randomOf, sequences, specOf, tileOf, times, vectors } from "./support.js";
+import { alignment, bitStrings, KERNELS, randomOf, sequences, specOf, tileOf, times, vectors } from "./support.js";
 
 describe.each(KERNELS)("on the %s path", (kernel) => {
   const compare = (name, set, params = {}) => tileOf(kernel, specOf(name, params, "float64"), set).values[1];
@@ -36,6 +36,34 @@ describe.each(KERNELS)("on the %s path", (kernel) => {
     expect(compare("smith-waterman", sequences(["WWWW", "WWPPWW"]))).toBe(4 * 11 - (11 + 2));
     expect(compare("smith-waterman", sequences(["W*W", "W*W"]))).toBe(23);
     expect(compare("smith-waterman", sequences(["ACGUNACGU", "ACGTNACGT"]), { scoring: "nucleotide" })).toBe(8 * 2 - 3);
+  });
+
+  // Few columns, a panel of them, and items that are taken in parts.
+  test.each([
+    [0, 1],
+    [30, 5],
+    [1100, 5],
+  ])("snp is empty where no site has a base in both, after %i gaps and in %i copies", (gaps, copies) => {
+    const texts = ["ACNN", "--GT", "NCG-", "N-n-", "TNNN"].map((text) => "-".repeat(gaps) + text);
+    const set = alignment(times(copies, () => texts).flat());
+    const _ = Number.NaN;
+    const cells = [
+      [0, _, 0, _, 1],
+      [_, 0, 0, _, _],
+      [0, 0, 0, _, _],
+      [_, _, _, _, _],
+      [1, _, _, _, 0],
+    ];
+    const tile = (filter) => tileOf(kernel, specOf("snp"), set, { rows: [0, 5], filter });
+    expect([...tile().values]).toEqual(cells.flatMap((row) => times(copies, () => row).flat()));
+    for (const [filter, kept] of [
+      [{ kind: "threshold", threshold: 0 }, 8 * copies],
+      [{ kind: "top-k", k: 1 }, 4],
+    ]) {
+      const { values, empty } = tile(filter);
+      expect([...values]).toEqual(times(kept, () => 0));
+      expect(empty).toEqual({ diagonal: 1, other: 15 * copies - 1 });
+    }
   });
 
   describe("generated iris codes", () => {

@@ -16,7 +16,6 @@ test.each([
   ["dtw", sparse(NEGATIVE), /dtw compares series, but set holds sparse vectors/],
   ["snp", sequences(["AC-T", "ACT"]), /item "1" of set has 3 sites, but item "0" of set has 4/],
   ["snp", sequences(["MKVLIEQF"]), /looks like a protein/],
-  ["snp", sequences(["ACGT", "Nn--"]), /item "1" of set has no A, C, G or T/],
   ["snp", sequences([""]), /has 0 sites/],
 ])("%s refuses what it cannot take: %#", async (name, set, message) => {
   expect(await refusal(encoded(specOf(name), recordsOf(set)))).toMatch(message);

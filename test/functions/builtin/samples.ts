@@ -67,8 +67,13 @@ function seriesSample(name, random, count, dtype) {
 function alignmentSample(name, random, count, dtype) {
   const sites = pick(random, count > 200 ? [1, 9] : count > 40 ? [2, 33, 200] : [3, 1024, 1025, 2300]);
   const nudge = (text) => text.replace(/./g, (own) => (random() < 0.95 ? own : pick(random, "ACGT-")));
-  const texts = family(random, count, () => textOf(random, "AACGTTacgN-", sites), nudge);
-  return { spec: specOf(name, {}, dtype), set: alignment(texts.map((text) => text.replace(/^[N-](?=[N-]*$)/, "A"))) };
+  // Some have only a stretch of the sites, so that some pairs have none in common.
+  const fresh = () => {
+    const length = random() < 0.7 ? sites : Math.floor(random() * sites * 0.6);
+    const start = Math.floor(random() * (sites - length + 1));
+    return ("-".repeat(start) + textOf(random, "AACGTTacgN-", length)).padEnd(sites, "N");
+  };
+  return { spec: specOf(name, {}, dtype), set: alignment(family(random, count, fresh, nudge)) };
 }
 
 function irisSample(name, random, count, dtype) {
