@@ -22,8 +22,6 @@ template <class T> class VectorScreen {
   using Real = RealFor<T>;
   using V = Vec<float>;
   static constexpr size_t N = LANES<float>, CENTRE_SAMPLES = 32;
-  // It makes the rows' bytes unsigned.
-  static constexpr int ROW_OFFSET = 128;
 
   template <size_t COUNT> struct Measures {
     size_t first;
@@ -52,8 +50,8 @@ template <class T> class VectorScreen {
 
   // Below these sizes, rounding the items to bytes costs more than it can save.
   static bool suits(const Tile& tile, size_t size) {
-    return tile.sieve && tile.function != Function::manhattan && size >= (hasVnni() ? 32 : 64) &&
-           lesser(tile.rows.count, tile.columns.count) >= 256;
+    return tile.sieve && tile.function != Function::manhattan && hasByteProducts() &&
+           size >= (hasByteDot() ? 32 : 64) && lesser(tile.rows.count, tile.columns.count) >= 256;
   }
 
   VectorScreen(const Tile& tile, size_t size, size_t band)
@@ -109,8 +107,8 @@ template <class T> class VectorScreen {
     const auto halfReach = [&](const Axis& axis, size_t at) {
       return reachOf(tile_.function, load<float>(axis.narrowLimits + at)) * 0.5f;
     };
-    float rowReach[N];
-    store(rowReach, halfReach(tile_.sieve->rows, row));
+    float rowReach[PATCH_ROWS + N];
+    UNROLL for (size_t r = 0; r < PATCH_ROWS; r += N) store(rowReach + r, halfReach(tile_.sieve->rows, row + r));
     V columnReach[PATCH_VECTORS];
     UNROLL for (size_t v = 0; v < PATCH_VECTORS; v++) columnReach[v] = halfReach(tile_.sieve->columns, column + v * N);
     Soon soon = {{bytes_, bytes_, bytes_, bytes_}, isWaiting_ ? 4 * sizeof(T) : 0};
@@ -192,7 +190,7 @@ template <class T> class VectorScreen {
 
   const Tile& tile_;
   const size_t size_, padded_ = roundUp(size_, N), quads_ = piecesOf(size_, 4);
-  decltype(&multiplyBytes<false>) multiply_ = hasVnni() ? multiplyBytes<VECTOR_BYTES == 64> : multiplyBytes<false>;
+  decltype(&multiplyBytes<false>) multiply_ = hasByteDot() ? multiplyBytes<true> : multiplyBytes<false>;
   Buffer<Real> item_{padded_, 0}, centre_{padded_, 0};
   Buffer<float> centred_{padded_};
   Buffer<uint8_t> bytes_{padded_};
@@ -205,7 +203,7 @@ template <class T> class VectorScreen {
   // Costs are rough times, in multiply-adds of a vector. They choose the way to a cell, never its value.
   static constexpr float WASTE = 1.0f / 128, VECTORS = PATCH_ROWS * PATCH_VECTORS, WIDER = sizeof(Real) / 4;
   const float patchCost_ = VECTORS * WIDER * float(size_ + 12);
-  const float screenCost_ = VECTORS * float(size_ / (hasVnni() ? 4 : 2) + 10);
+  const float screenCost_ = VECTORS * float(size_ / (hasByteDot() ? 4 : 2) + 10);
   const float pairCost_ = (200 + WIDER * float(size_) / 3) * 16 / N, itemCost_ = (100 + 2 * float(size_)) * 16 / N;
   const float mostCredit_ = patchCost_ * WASTE * float(tile_.rows.count * tile_.columns.count / (PATCH_ROWS * WIDTH));
   float credit_ = mostCredit_;
