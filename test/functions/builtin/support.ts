@@ -4,6 +4,7 @@ import { computeTile } from "../../../functions/builtin/compute-tile.js";
 import { defineBuiltin } from "../../../functions/builtin/define.js";
 import { snp } from "../../../functions/builtin/definitions/snp.js";
 import { encodeItems } from "../../../functions/builtin/encode.js";
+import { nativeTile } from "../../../functions/builtin/native-tile.js";
 import { itemsOf } from "../../../functions/builtin/tile-job.js";
 
 export const KERNELS = availableKernels();
@@ -76,7 +77,7 @@ export const recordsOf = ({ layout, items }) => ({
   },
 });
 
-/** A tile of the self-comparison of `set`. `rows` and `columns` are [first, count]. */
+/** A tile of the self-comparison of `set`, by a path's name or by given kernels. `rows` and `columns` are [first, count]. */
 export function tileOf(kernel, spec, set, { rows, columns, ...options } = {}) {
   const { data, offsets } = packUnequal(set.items);
   const side = ([first, count] = [0, set.items.length]) => ({
@@ -84,8 +85,9 @@ export function tileOf(kernel, spec, set, { rows, columns, ...options } = {}) {
     offsets: offsets.subarray(first, first + count + 1),
     first,
   });
-  const job = { kernel, spec, layout: set.layout, rows: side(rows), columns: side(columns), stop: new Int32Array(1) };
-  return computeTile({ ...job, upper: false, dropDiagonal: false, ...options });
+  const items = { layout: set.layout, rows: side(rows), columns: side(columns) };
+  const job = { kernel, spec, ...items, stop: new Int32Array(1), upper: false, dropDiagonal: false, ...options };
+  return typeof kernel === "string" ? computeTile(job) : nativeTile(kernel, job);
 }
 
 export async function encoded(spec, set) {
