@@ -39,8 +39,9 @@ constexpr int ROW_OFFSET = 0;
 #define SDOT "sdot"
 INLINE bool hasByteDot() { return true; }
 #else
-// Only the assembler is told, so all other code stays Armv8.0. Clang before 17 has no `.arch_extension dotprod`.
-#define SDOT ".arch armv8.2-a+dotprod\n\tsdot"
+// Only the assembler is told, so all other code stays Armv8.0. Armv8.4 includes SDOT. Older Clangs do not know the name
+// `dotprod` here, and heed `.arch` only if it names an extension that they do know.
+#define SDOT ".arch armv8.4-a+simd\n\tsdot"
 INLINE bool hasByteDot() { return getauxval(AT_HWCAP) & HWCAP_ASIMDDP; }
 #endif
 INLINE bool hasByteProducts() { return hasByteDot(); }
