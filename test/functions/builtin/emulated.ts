@@ -41,11 +41,15 @@ export function emulatedKernels(folder, cpu) {
     const { rows, columns, filter = {} } = job;
     const { k, threshold, rowBounds, columnBounds, rowRanks, columnRanks } = filter;
     const numbers = [job.items, job.float64, job.diagonal, job.upper, "kind" in filter, job.sign, job.dropDiagonal];
+    const items = [rows.data, rows.offsets, columns.data, columns.offsets];
+    const limits = [rowBounds, columnBounds, rowRanks, columnRanks];
     const arrays = [
       Buffer.from(`${job.name}\0`),
       Float64Array.from([...numbers, k, threshold], (number) => Number(number ?? 0)),
-      ...[job.params, job.table, rows.data, rows.offsets, columns.data, columns.offsets],
-      ...[rowBounds, columnBounds, rowRanks, columnRanks],
+      job.params,
+      job.table,
+      ...items,
+      ...limits,
     ].map((array = new Uint8Array()) => bytesOf(array));
     writeFileSync(jobs, Buffer.concat(arrays.flatMap((bytes) => [bytesOf(Uint32Array.of(bytes.length)), bytes])));
   };
