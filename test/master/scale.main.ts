@@ -1,9 +1,9 @@
 // Prints the outcome of a simulated run of 10,000 workers. Bundled, it runs twice as fast as under the test runner.
 import { simulate } from "./simulation.js";
 
-const size = 20_000;
+const size = 14_000;
 const sizes = { rows: size, columns: size, blockItems: 1024, blockBytes: 8e6, secondsPerPair: 0.12, cores: 2 };
-const scenario = { seed: 1, shape: "symmetric", meanLife: 1200, delay: 0.02, maxWorkers: 10_500, ...sizes };
+const scenario = { seed: 1, shape: "symmetric", meanLife: 600, delay: 0.02, maxWorkers: 10_500, ...sizes };
 
 /** A bit for each cell. Only those on or above the diagonal are computed. */
 const committed = new Int32Array((size * size) / 32);

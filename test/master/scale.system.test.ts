@@ -3,7 +3,7 @@ import { execa } from "execa";
 import { expect, test } from "vitest";
 import { packagePath } from "../../common/paths.js";
 
-test("10,000 workers with a mean life of 20 minutes spend 90% of their connected time on cells that count", async () => {
+test("10,000 workers with a mean life of 10 minutes spend 90% of their connected time on cells that count", async () => {
   const entryPoints = [packagePath("test", "master", "scale.main.ts")];
   const { outputFiles } = await build({ entryPoints, bundle: true, platform: "node", format: "esm", write: false });
   const flags = ["--input-type=module", "--max-semi-space-size=128"];
