@@ -43,7 +43,7 @@ if (mode !== "install") {
   run(process.execPath, ["--import", "tsx", "scripts/build/build.ts"]);
   copyZeromqAddon();
   if (mode === "package") {
-    run(join(root, "node_modules", ".bin", "tsc"), ["-p", "scripts/build/tsconfig.types.json"]);
+    run(join(root, "node_modules", ".bin", "tsc"), ["-p", "scripts/build/tsconfig.types.json", "--noCheck"]);
   }
 } else if (existsSync(join(root, "dist", "pilot"))) {
   copyZeromqAddon();
