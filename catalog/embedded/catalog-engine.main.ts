@@ -17,6 +17,8 @@ const SETTINGS = [
   "log_min_messages=fatal",
   "max_wal_size=64MB",
   "min_wal_size=2MB",
+  // PGlite writes to all of this memory at every start. The system's page cache holds what does not fit.
+  "shared_buffers=16MB",
   // PGlite's fdatasync does nothing.
   "wal_sync_method=fsync",
   // Postgres cannot see the real limit on descriptors, which is 256 on some login nodes.
@@ -54,7 +56,7 @@ async function serve(request: Request): Promise<Uint8Array | void> {
     case "execute":
       return execute(request.bytes);
     case "open":
-      return open(request.data, request.seed);
+      return open(request.data);
     case "verify":
       return verifyData(session);
     case "stamp":
@@ -79,11 +81,10 @@ async function execute(bytes: Uint8Array): Promise<Uint8Array> {
   return chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
 }
 
-async function open(dataDir: string, seed?: string): Promise<void> {
+async function open(dataDir: string): Promise<void> {
   postgres = await PGlite.create({
     dataDir,
     fs: new DurableFS(dataDir, (error) => send({ refusal: messageOf(error) })),
-    loadDataDir: seed === undefined ? undefined : await readTarball(seed),
     startParams: START,
     onStderr(log) {
       send({ log });
@@ -155,13 +156,10 @@ async function makeTemplate(file: string, bare: string): Promise<void> {
     await postgres.exec("DROP DATABASE template1");
     await postgres.close();
   }
-  postgres = await PGlite.create({ fs: new PackedFS(file), loadDataDir: await readTarball(bare), startParams: START });
+  const loadDataDir = new Blob([await readFile(bare)], { type: "application/gzip" });
+  postgres = await PGlite.create({ fs: new PackedFS(file), loadDataDir, startParams: START });
   for (const name of knownMigrations()) await inTransaction(() => applyMigration(session, name));
   await postgres.close();
-}
-
-async function readTarball(file: string): Promise<Blob> {
-  return new Blob([await readFile(file)], { type: "application/gzip" });
 }
 
 /**

@@ -17,7 +17,7 @@ import { selfBackups } from "../care/self-backups.js";
 import { provesDamage } from "./damage.js";
 import { EngineThread } from "./engine-thread.js";
 import { warningFile } from "./layout.js";
-import { findTemplate } from "./template.js";
+import { findTemplate, unpackTemplate } from "./template.js";
 
 /** The major version inside the pinned PGlite. */
 const POSTGRES_VERSION = 19;
@@ -85,11 +85,12 @@ export class DataFolder {
   }
 
   async #create(loss: string | undefined): Promise<EngineThread> {
-    const seed = await findTemplate(this.folder);
+    const template = await findTemplate(this.folder);
     const data = this.#begin();
     const thread = new EngineThread();
     try {
-      await thread.ask({ do: "open", data, seed });
+      await unpackTemplate(template, data);
+      await thread.ask({ do: "open", data });
       if (loss) appendFileSync(warningFile(this.folder), `${loss}; ${await this.#recover(thread)}\n`);
       writeFileSync(this.#marker, "");
       await this.#finish(data);

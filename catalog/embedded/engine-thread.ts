@@ -9,8 +9,7 @@ import { packagePath } from "../../common/paths.js";
 setFlagsFromString("--wasm-tiering-budget=2000000000 --interrupt-budget=2000000 --wasm-lazy-validation");
 
 export type Request =
-  /** `seed` is a tarball to fill an empty data folder from. */
-  | { do: "open"; data: string; seed?: string }
+  | { do: "open"; data: string }
   | { do: "execute"; bytes: Uint8Array }
   | { do: "verify" }
   /** Both answer with a stamp that changes whenever the data does. */

@@ -1,7 +1,8 @@
 import { hash } from "node:crypto";
-import { accessSync, constants, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
 import { packagePath } from "../../common/paths.js";
 import manifest from "../../package.json" with { type: "json" };
 import { knownMigrations, migrationSql } from "../migrate.js";
@@ -19,6 +20,21 @@ export async function findTemplate(fallback: string): Promise<string> {
   if (existsSync(shipped)) return shipped;
   const cache = cacheFolder(fallback);
   return makeTemplate(join(cache, templateName()), cache);
+}
+
+/** PGlite could do this through its own file system, in several times as long. */
+export async function unpackTemplate(file: string, folder: string): Promise<void> {
+  const { extract } = await import("tar-stream");
+  const entries = extract();
+  entries.end(gunzipSync(readFileSync(file)));
+  mkdirSync(folder);
+  for await (const entry of entries) {
+    const path = join(folder, entry.header.name);
+    const chunks: Buffer[] = [];
+    for await (const chunk of entry) chunks.push(chunk);
+    if (entry.header.type === "directory") mkdirSync(path, { recursive: true });
+    else writeFileSync(path, Buffer.concat(chunks));
+  }
 }
 
 /** For the build. */

@@ -5,7 +5,7 @@ import { hasRecentSelfBackup, newBackupFile, pruneSelfBackups } from "../care/se
 import type { Engine } from "./engine.js";
 import { upkeepFile, warningFile } from "./layout.js";
 
-const FIRST_MS = 10_000;
+const FIRST_MS = 30_000;
 const LEAST_MS = 60_000;
 /** Upkeep holds up every client, so it gets one part in this many of the time. */
 const SHARE = 100;
