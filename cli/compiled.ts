@@ -9,10 +9,10 @@ import { packagePath } from "../common/paths.js";
 export const SCRIPT = packagePath("dist", "command-line.cjs");
 export const BYTECODE = packagePath("dist", "command-line.bytecode");
 
-/** V8 compiles the text afresh if the bytecode comes from another version of itself. */
+/** The text is ASCII. V8 compiles it afresh if the bytecode comes from another version of itself. */
 export function compileScript(): Script {
   const cachedData = existsSync(BYTECODE) ? readFileSync(BYTECODE) : undefined;
-  return new Script(readFileSync(SCRIPT, "utf8"), { filename: SCRIPT, cachedData });
+  return new Script(readFileSync(SCRIPT, "latin1"), { filename: SCRIPT, cachedData });
 }
 
 export function loadCompiled(): typeof import("./command-line.js") {

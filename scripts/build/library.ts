@@ -1,4 +1,4 @@
-import { mkdir, readdir, rm } from "node:fs/promises";
+import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { type BuildOptions, build, type Metafile } from "esbuild";
 import { SCRIPT } from "../../cli/compiled.js";
 import { packagePath } from "../../common/paths.js";
@@ -80,10 +80,10 @@ export async function buildLibrary(): Promise<Metafile> {
     metafile: true,
   });
   // The script is one function, which `loadCompiled` calls.
-  await build({
+  const { outputFiles } = await build({
     ...COMMON,
     entryPoints: [packagePath("cli", "command-line.ts")],
-    outfile: SCRIPT,
+    write: false,
     format: "cjs",
     banner: { js: '(function (module, require, SCRIPT_URL, IMPORT_FILE) { "use strict";' },
     footer: { js: "return module.exports; })" },
@@ -92,5 +92,8 @@ export async function buildLibrary(): Promise<Metafile> {
     supported: { "dynamic-import": false },
     logOverride: { "unsupported-dynamic-import": "error" },
   });
+  // esbuild leaves other characters in regular expressions, and one of them makes the text five times as slow to read.
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  await writeFile(SCRIPT, outputFiles[0].text.replace(/[\x80-\uffff]/g, escape));
   return metafile;
 }
