@@ -15,10 +15,15 @@ const WAIT_SECONDS = 120;
 export async function cancel(workspace: Workspace, name: string, { signal, onNote }: Watch = {}): Promise<RunStatus> {
   const folder = await requireLatestRun(workspace, name);
   if (await isInherited(workspace, folder)) return statusOf(folder);
-  const epochs = await Epoch.all(folder.path);
-  if ((await statusOf(folder)).state !== "complete") await epochs.at(-1)?.mark("cancel");
+  const ask = async (): Promise<RunStatus> => {
+    const status = await statusOf(folder);
+    if (status.state !== "complete") await (await Epoch.all(folder.path)).at(-1)?.mark("cancel");
+    return status;
+  };
+  await ask();
   await cancelMasterJob(folder);
-  for (let waited = 0; (await statusOf(folder)).state === "running"; waited += 0.1) {
+  // A master job that was just starting may begin another epoch before it is ended.
+  for (let waited = 0; (await ask()).state === "running"; waited += 0.1) {
     if (waited > WAIT_SECONDS)
       throw failure(
         `the master of ${name} has not stopped yet`,

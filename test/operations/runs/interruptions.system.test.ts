@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { cancel, exportMatrix, lineage, logs, resume, status } from "../../../index.js";
 import { SPOT_CHECKS } from "../../../master/reuse/sample-cells.js";
@@ -172,4 +172,18 @@ test("a detached run can be cancelled, and resumed with the catalog's rows lost 
   await resume(box.workspace, "away", { onNote: (text) => notes.push(text) });
   expect(notes[0]).toMatch(/lost or damaged, and will be computed again/);
   expect(await run.isRight()).toBe(true);
+});
+
+test("a cancellation reaches a master that begins while it waits", async () => {
+  const run = gatedRun(box, "relay");
+  const master = run.start();
+  await run.underWay();
+  const epoch = (number, ...parts) => box.path(".pairgrid", "runs", "relay", `epoch-${number}`, ...parts);
+  master.kill("SIGSTOP");
+  cpSync(epoch(1), box.path("successor"), { recursive: true, filter: (path) => !path.endsWith("pilots") });
+  const cancelled = cancel(box.workspace, "relay");
+  await until(() => existsSync(epoch(1, "cancel")));
+  renameSync(box.path("successor"), epoch(2));
+  master.kill("SIGKILL");
+  expect((await cancelled).state).toBe("cancelled");
 });
