@@ -11,6 +11,7 @@ import {
 } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import { packagePath } from "../../common/paths.js";
 import manifest from "../../package.json" with { type: "json" };
@@ -39,10 +40,9 @@ export async function unpackTemplate(file: string, folder: string): Promise<void
   mkdirSync(folder);
   for await (const entry of entries) {
     const path = join(folder, entry.header.name);
-    const chunks: Buffer[] = [];
-    for await (const chunk of entry) chunks.push(chunk);
+    const bytes = await buffer(entry);
     if (entry.header.type === "directory") mkdirSync(path, { recursive: true });
-    else writeFileSync(path, Buffer.concat(chunks));
+    else writeFileSync(path, bytes);
   }
 }
 
