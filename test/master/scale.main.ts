@@ -9,14 +9,14 @@ const scenario = { seed: 1, shape: "symmetric", meanLife: 600, delay: 0.02, maxW
 const committed = new Int32Array((size * size) / 32);
 let [pairs, overlaps] = [0, 0];
 const outcome = simulate(scenario, ({ area }) => {
-  for (let index = 0; index < area.done; index++) {
-    const row = area.row + Math.floor(index / area.columns);
-    const column = area.column + (index % area.columns);
-    if (column < row) continue;
-    const cell = row * size + column;
-    if (column >= size || committed[cell >> 5] & (1 << (cell & 31))) overlaps++;
-    else pairs++;
-    committed[cell >> 5] |= 1 << (cell & 31);
+  for (let row = area.row, left = area.done; left > 0; row++, left -= area.columns) {
+    const end = area.column + Math.min(left, area.columns);
+    for (let column = Math.max(row, area.column); column < end; column++) {
+      const cell = row * size + column;
+      if (column >= size || committed[cell >> 5] & (1 << (cell & 31))) overlaps++;
+      else pairs++;
+      committed[cell >> 5] |= 1 << (cell & 31);
+    }
   }
 });
 console.log(JSON.stringify({ ...outcome, overlaps, covered: pairs === (size * (size + 1)) / 2 }));

@@ -27,7 +27,7 @@ const bytesOf = async (path) => Buffer.from(await (await lab.send("viewer", `GET
 const greysOf = (png) => sharp(png).extractChannel(0).raw().toBuffer();
 const pngOf = (url) => Buffer.from(url.split(",")[1], "base64");
 const untilState = (name, state) =>
-  expect.poll(async () => (await get(`/api/runs/${name}`)).state, { timeout: 120_000 }).toBe(state);
+  expect.poll(async () => (await get(`/api/runs/${name}`)).state, { timeout: 120_000, interval: 200 }).toBe(state);
 
 test("a window holds the matrix's values, and a pair its two pictures", async () => {
   const { cells } = await get("/api/matrices/m/heat?rows=2-4&columns=7-10");

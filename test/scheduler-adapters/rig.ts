@@ -8,7 +8,7 @@ import { openStandInMaster } from "../../scheduler-adapters/conformance/stand-in
 import { openAdapter } from "../../scheduler-adapters/open-adapter.js";
 import { resolvePool } from "../../scheduler-adapters/resolve-pool.js";
 
-export const PATIENTLY = { timeout: 180_000, interval: 100 };
+export const PATIENTLY = { timeout: 180_000, interval: 250 };
 
 /** The program in an environment of conda-forge's `nodejs`. The tests that need it are skipped without it. */
 export const CONDA_NODE = process.env.PAIRGRID_TEST_CONDA_NODE;

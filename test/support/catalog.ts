@@ -1,4 +1,7 @@
+import { readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { connectCatalog } from "../../catalog/connect.js";
 import { serverConnections } from "../../catalog/server-connections.js";
 import { newId } from "../../common/ids.js";
 import { openWorkspace } from "../../operations/open-workspace.js";
@@ -47,4 +50,22 @@ export async function createTestWorkspace({ settings = "", embedded = false, env
       await database?.drop();
     },
   };
+}
+
+const EMPTY_TABLES = `DO $$ DECLARE name text; BEGIN
+  SET LOCAL session_replication_role = replica;
+  DROP SCHEMA collections CASCADE;
+  CREATE SCHEMA collections;
+  FOR name IN SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'schema_migrations' LOOP
+    EXECUTE format('DELETE FROM %I', name);
+  END LOOP;
+END $$`;
+
+/** Empties a sandbox for the next test, in a small part of the time that a new catalog takes to start. */
+export async function clearSandbox({ folder, home }) {
+  const catalog = await connectCatalog({ home });
+  await catalog.query(EMPTY_TABLES).finally(() => catalog.close());
+  const kept = [home, join(home, "catalog"), join(home, "identity.json")];
+  const paths = [folder, home].flatMap((parent) => readdirSync(parent).map((name) => join(parent, name)));
+  for (const path of paths.filter((each) => !kept.includes(each))) rmSync(path, { recursive: true, maxRetries: 5 });
 }

@@ -31,11 +31,11 @@ export function npyOf(values, shape) {
   return Buffer.concat([Buffer.from(`\x93NUMPY\x01\x00\x76\x00${header}\n`, "latin1"), new Uint8Array(values.buffer)]);
 }
 
-/** Waits for `look` to give something, and returns it. The test's own time limit ends the wait. */
+/** Waits for `look` to give something, and returns it. It looks less often as it goes on, until the test's time is up. */
 export async function until(look, pauseMs = 25) {
-  for (;;) {
+  for (let looks = 0; ; looks++) {
     const found = await look();
     if (found) return found;
-    await sleep(pauseMs);
+    await sleep(pauseMs + Math.min(5 * looks, 200));
   }
 }

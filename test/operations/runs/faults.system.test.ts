@@ -49,9 +49,10 @@ test.each([
 ])(
   "a %s run of a built-in has the bytes of an undisturbed one after its worker and master are killed",
   async (name, type, count, extra) => {
+    const input = vectors(box, `${name}.npy`, count, 2048);
     const args = (as) => [
       "run",
-      vectors(box, `${name}.npy`, count, 2048),
+      input,
       "--using",
       "manhattan",
       "--fresh",

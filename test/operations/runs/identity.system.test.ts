@@ -1,16 +1,15 @@
 import { renameSync } from "node:fs";
 import { execa } from "execa";
-import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeEach, describe, expect, test } from "vitest";
 import { endCatalog } from "../../catalog/embedded/process.js";
 import { readMatrix } from "../../functions/user/matrices.js";
+import { clearSandbox } from "../../support/catalog.js";
 import { createSandbox } from "../../support/sandbox.js";
 
-let box;
-beforeEach(() => {
-  box = createSandbox({ PYTHONDONTWRITEBYTECODE: "1" });
-  writeNumbers("items", 6);
-});
-afterEach(() => box.remove());
+const box = createSandbox({ PYTHONDONTWRITEBYTECODE: "1" });
+beforeEach(() => writeNumbers("items", 6));
+afterEach(() => clearSandbox(box));
+afterAll(() => box.remove());
 
 function writeNumbers(folder, count) {
   for (let n = 0; n < count; n++) box.write(`${folder}/${n}.txt`, String(n));

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
-import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { EXPORT_FORMATS, openMatrix, openWorkspace } from "../../../index.js";
+import { removeMatrix } from "../../../master/remove-matrix.js";
 import { hammingRow, keptIn, nearest, wholeRows } from "../../../scripts/bench/answers.js";
 import { writeBits } from "../../../scripts/bench/data.js";
 import { watchPeakMemory } from "../../../scripts/bench/peak-memory.js";
@@ -10,12 +11,12 @@ const BITS = 64;
 
 let box;
 let workspace;
-beforeEach(async () => {
+beforeAll(async () => {
   box = createSandbox();
   workspace = await openWorkspace({ home: box.home, databaseUrl: "" });
   await workspace.catalog();
 });
-afterEach(async () => {
+afterAll(async () => {
   await workspace.close();
   box.remove();
 });
@@ -32,6 +33,7 @@ async function hamming(name, count, args, use) {
   expect(pairs.computed).toBe((count * (count + 1)) / 2);
   const matrix = await openMatrix(workspace, name);
   await use(matrix).finally(() => matrix.close());
+  await removeMatrix(workspace, name);
 }
 
 // 46,341² is the first square past 2³¹, and 65,536² is 2³².
