@@ -32,7 +32,7 @@ export async function findTemplate(fallback: string): Promise<string> {
   return makeTemplate(join(cache, templateName()), cache);
 }
 
-/** PGlite could do this through its own file system, in several times as long. */
+/** Through PGlite's own file system, this would take about a third of a new catalog's start. */
 export async function unpackTemplate(file: string, folder: string): Promise<void> {
   const { extract } = await import("tar-stream");
   const entries = extract();

@@ -92,7 +92,7 @@ export async function buildLibrary(): Promise<Metafile> {
     supported: { "dynamic-import": false },
     logOverride: { "unsupported-dynamic-import": "error" },
   });
-  // esbuild leaves other characters in regular expressions, and one of them makes the text five times as slow to read.
+  // esbuild leaves other characters in regular expressions, and `compileScript` reads the text as ASCII, for speed.
   const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   await writeFile(SCRIPT, outputFiles[0].text.replace(/[\x80-\uffff]/g, escape));
   return metafile;
