@@ -39,10 +39,8 @@ export async function createComparer(work: Work, context: EvaluatorContext): Pro
       const task = { upper, dropDiagonal, ...items, ...(builtin ? { filter } : { budgetSeconds, onLongCall }) };
       const outcome = await evaluator.evaluate(task, stop);
       if (outcome.encoding === "sparse") {
-        for (let n = 0; n < outcome.rows.length; n++) {
-          outcome.rows[n] += rows.first;
-          outcome.columns[n] += columns.first;
-        }
+        shift(outcome.rows, rows.first);
+        shift(outcome.columns, columns.first);
         return sparse(outcome, rows.count * columns.count, []);
       }
       const { values, done, failures } = outcome;
@@ -69,6 +67,11 @@ export async function createComparer(work: Work, context: EvaluatorContext): Pro
       return { result: { encoding: "dense", done }, frames: [failureFrame(failures), ...planes] };
     },
   };
+}
+
+/** V8 optimises a loop sooner on its own than within an async function. */
+function shift(places: Uint32Array, by: number): void {
+  for (let at = 0; at < places.length; at++) places[at] += by;
 }
 
 export function failureFrame(failures: CellFailure[]): Buffer {

@@ -44,7 +44,7 @@ export async function packBlocks(
   if (records) {
     const { layout, spool } = records;
     for (const group of cut((item) => spool.sizeOf(item), MOST_ITEMS.records)) {
-      const sizes = Array.from(spool.sizesOf(group));
+      const sizes = [...spool.sizesOf(group)];
       blocks.push(await makeBlock(spool.segmentsOf(group), { kind: "records", layout, sizes }));
     }
     return blocks;

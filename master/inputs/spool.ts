@@ -17,9 +17,10 @@ export class Spool {
   bytes = 0;
   readonly #batches: { offsets: Uint32Array; data: Segment }[] = [];
   readonly #starts = [0];
-  /** Each item's size, and the batch that holds it. */
+  /** Each item's size, the batch that holds it, and its offset there. */
   #sizes: Uint32Array = new Uint32Array();
   #homes: Uint32Array = new Uint32Array();
+  #offsets: Uint32Array = new Uint32Array();
   #overflow?: { file: FileHandle; size: number };
 
   async add({ data, offsets }: PackedItems): Promise<void> {
@@ -51,30 +52,24 @@ export class Spool {
   /** The bytes of these items. Scattered small ones are copied together, since a segment costs more than they do. */
   segmentsOf(items: Uint32Array): Segment[] {
     const sizes = this.sizesOf(items);
-    let [bytes, runs] = [0, 0];
-    for (let at = 0; at < items.length; at++) {
-      bytes += sizes[at];
-      if (items[at] !== items[at - 1] + 1) runs++;
-    }
+    const [bytes, runs] = [sumOf(sizes), countRuns(items)];
     if (runs < 64 || bytes > runs * SMALL_RUN_BYTES || this.#overflow) return this.#runsOf(items);
-    const [joined, homes] = [new Uint8Array(bytes), gather(this.#homes, items)];
-    const starts = homes.map((home, at) => this.#batches[home].offsets[items[at] - this.#starts[home]]);
-    for (let at = 0, end = 0; at < items.length; end += sizes[at++]) {
-      const data = this.#batches[homes[at]].data as Uint8Array;
-      if (sizes[at] > TINY_BYTES) joined.set(data.subarray(starts[at], starts[at] + sizes[at]), end);
-      else for (let byte = 0; byte < sizes[at]; byte++) joined[end + byte] = data[starts[at] + byte];
-    }
+    const sources = this.#batches.map(({ data }) => data as Uint8Array);
+    const joined = new Uint8Array(bytes);
+    copyPieces(sources, gather(this.#homes, items), gather(this.#offsets, items), sizes, joined);
     return [joined];
   }
 
   #index(): void {
     const count = this.#starts[this.#batches.length];
     if (this.#sizes.length === count) return;
-    [this.#sizes, this.#homes] = [new Uint32Array(count), new Uint32Array(count)];
+    const sizes = new Uint32Array(count);
+    [this.#sizes, this.#homes, this.#offsets] = [sizes, new Uint32Array(count), new Uint32Array(count)];
     for (const [batch, { offsets }] of this.#batches.entries()) {
       const first = this.#starts[batch];
       this.#homes.fill(batch, first, this.#starts[batch + 1]);
-      for (let at = 0; at + 1 < offsets.length; at++) this.#sizes[first + at] = offsets[at + 1] - offsets[at];
+      this.#offsets.set(offsets.subarray(0, -1), first);
+      for (let at = 0; at + 1 < offsets.length; at++) sizes[first + at] = offsets[at + 1] - offsets[at];
     }
   }
 
@@ -115,5 +110,34 @@ export class Spool {
     });
     this.#overflow.size += bytes.length;
     return { file, offset: size, length: bytes.length };
+  }
+}
+
+function sumOf(sizes: Uint32Array): number {
+  let sum = 0;
+  for (let at = 0; at < sizes.length; at++) sum += sizes[at];
+  return sum;
+}
+
+function countRuns(items: Uint32Array): number {
+  let runs = Math.min(1, items.length);
+  for (let at = 1; at < items.length; at++) if (items[at] !== items[at - 1] + 1) runs++;
+  return runs;
+}
+
+function copyPieces(
+  sources: Uint8Array[],
+  homes: Uint32Array,
+  starts: Uint32Array,
+  sizes: Uint32Array,
+  to: Uint8Array,
+): void {
+  for (let at = 0, end = 0; at < sizes.length; at++) {
+    const source = sources[homes[at]];
+    const start = starts[at];
+    const size = sizes[at];
+    if (size > TINY_BYTES) to.set(source.subarray(start, start + size), end);
+    else for (let byte = 0; byte < size; byte++) to[end + byte] = source[start + byte];
+    end += size;
   }
 }

@@ -20,7 +20,6 @@ export interface TopKOptions {
 /** Each row's `k` best cells so far. Columns are shown places, since ties go to the item that is shown first. */
 export class TopKLists {
   readonly #k: number;
-  readonly #dtype: Dtype;
   /** Makes smaller better. */
   readonly #sign: number;
   /** Per row, a heap with its worst entry first. */
@@ -30,6 +29,8 @@ export class TopKLists {
   /** The threshold, or NaN. */
   readonly #limit: number;
   readonly #counts: Uint32Array;
+  /** Per row, the worst value of a full list, or else the limit. Side by side, they are read far sooner than the heaps. */
+  readonly #cutoffs: Values;
   /** Per row, the cost of the best cell that is known to be dropped, or NaN. */
   readonly #dropped: Float64Array;
 
@@ -37,11 +38,11 @@ export class TopKLists {
     this.#limit = roundTo(dtype, threshold);
     this.#others = Array.from({ length: planes - 1 }, () => new (valuesOf(dtype))(rows * k));
     this.#k = k;
-    this.#dtype = dtype;
     this.#sign = score === "distance" ? 1 : -1;
     this.#values = new (valuesOf(dtype))(rows * k);
     this.#columns = new Uint32Array(rows * k);
     this.#counts = new Uint32Array(rows);
+    this.#cutoffs = new (valuesOf(dtype))(rows).fill(this.#limit);
     this.#dropped = new Float64Array(rows).fill(Number.NaN);
   }
 
@@ -49,32 +50,38 @@ export class TopKLists {
   offer(rows: Uint32Array, columns: Uint32Array, values: Values, others: Values[] = []): void {
     const k = this.#k;
     const sign = this.#sign;
-    const limit = sign * this.#limit;
-    const [kept, keptColumns, counts] = [this.#values, this.#columns, this.#counts];
+    const [kept, keptColumns, keptOthers] = [this.#values, this.#columns, this.#others];
+    const [counts, cutoffs] = [this.#counts, this.#cutoffs];
     for (let n = 0; n < values.length; n++) {
-      const base = rows[n] * k;
-      const column = columns[n];
+      const row = rows[n];
       const value = values[n];
-      if (sign * value > limit) continue;
-      let at = counts[rows[n]];
+      const cost = sign * value;
+      if (cost > sign * cutoffs[row]) continue;
+      const base = row * k;
+      const column = columns[n];
+      let at = counts[row];
       if (at < k) {
-        counts[rows[n]]++;
-        for (; at > 0 && !this.#isWorse(base + ((at - 1) >> 1), value, column); at = (at - 1) >> 1)
-          this.#move(base + ((at - 1) >> 1), base + at);
+        counts[row]++;
+        for (; at > 0; at = (at - 1) >> 1) {
+          const parent = base + ((at - 1) >> 1);
+          if (isWorse(sign * kept[parent], keptColumns[parent], cost, column)) break;
+          move(kept, keptColumns, keptOthers, parent, base + at);
+        }
       } else {
-        const enters = this.#isWorse(base, value, column);
-        if (enters || value === kept[base]) this.drop(rows[n], kept[base]);
-        if (!enters) continue;
+        this.drop(row, kept[base]);
+        if (!isWorse(sign * kept[base], keptColumns[base], cost, column)) continue;
         at = 0;
         for (let child = 1; child < k; at = child, child = 2 * child + 1) {
-          if (child + 1 < k && this.#isWorse(base + child + 1, kept[base + child], keptColumns[base + child])) child++;
-          if (!this.#isWorse(base + child, value, column)) break;
-          this.#move(base + child, base + at);
+          const left = base + child;
+          if (child + 1 < k && isWorse(sign * kept[left + 1], keptColumns[left + 1], sign * kept[left], keptColumns[left])) child++;
+          if (!isWorse(sign * kept[base + child], keptColumns[base + child], cost, column)) break;
+          move(kept, keptColumns, keptOthers, base + child, base + at);
         }
       }
       kept[base + at] = value;
       keptColumns[base + at] = column;
-      for (let plane = 0; plane < others.length; plane++) this.#others[plane][base + at] = others[plane][n];
+      for (let plane = 0; plane < others.length; plane++) keptOthers[plane][base + at] = others[plane][n];
+      if (counts[row] === k) cutoffs[row] = kept[base];
     }
   }
 
@@ -85,11 +92,7 @@ export class TopKLists {
 
   /** For each of these rows, the value that a cell must match to enter its list; the threshold or NaN while it has room. */
   bounds(first: number, count: number): Values {
-    const bounds = new (valuesOf(this.#dtype))(count);
-    for (let i = 0; i < count; i++) {
-      bounds[i] = this.#counts[first + i] === this.#k ? this.#values[(first + i) * this.#k] : this.#limit;
-    }
-    return bounds;
+    return this.#cutoffs.slice(first, first + count);
   }
 
   /** A copy of the lists as they stand, a band of rows to a record. */
@@ -119,6 +122,7 @@ export class TopKLists {
     for (let row = area.row; row < area.row + area.rows; row++) {
       if (this.#counts[row] === this.#k) this.drop(row, this.#values[row * this.#k]);
       this.#counts[row] %= CLEAN_CUT;
+      if (this.#counts[row] === this.#k) this.#cutoffs[row] = this.#values[row * this.#k];
     }
   }
 
@@ -131,15 +135,14 @@ export class TopKLists {
       ...this.#others.map((plane) => plane.subarray(from, to)),
     ].map(bytesOf);
   }
+}
 
-  #isWorse(at: number, value: number, column: number): boolean {
-    const own = this.#values[at];
-    return own === value ? this.#columns[at] > column : this.#sign * own > this.#sign * value;
-  }
+function isWorse(cost: number, column: number, otherCost: number, otherColumn: number): boolean {
+  return cost === otherCost ? column > otherColumn : cost > otherCost;
+}
 
-  #move(from: number, to: number): void {
-    this.#values[to] = this.#values[from];
-    this.#columns[to] = this.#columns[from];
-    for (let plane = 0; plane < this.#others.length; plane++) this.#others[plane][to] = this.#others[plane][from];
-  }
+function move(values: Values, columns: Uint32Array, others: Values[], from: number, to: number): void {
+  values[to] = values[from];
+  columns[to] = columns[from];
+  for (let plane = 0; plane < others.length; plane++) others[plane][to] = others[plane][from];
 }

@@ -19,25 +19,29 @@ export interface BoxNode {
 export function boxTree(keys: Float64Array, size: number, items: Uint32Array, limit: number): BoxNode {
   const build = (first: number, end: number): BoxNode => {
     const box = new Float64Array(2 * size).fill(Number.POSITIVE_INFINITY).fill(Number.NEGATIVE_INFINITY, size);
-    const widen = (key: number, least: number, greatest: number): void => {
-      box[key] = Math.min(box[key], least);
-      box[size + key] = Math.max(box[size + key], greatest);
-    };
     if (end - first <= LEAF) {
-      let sum = 0;
-      for (let place = first; place < end; place++) {
-        const at = items[place] * size;
-        sum += keys[at];
-        for (let key = 0; key < size; key++) widen(key, keys[at + key], keys[at + key]);
-      }
-      return { first, end, box, limit, sum };
+      return { first, end, box, limit, sum: enclose(box, keys, items.subarray(first, end)) };
     }
     const middle = first + 2 ** (31 - Math.clz32(end - first - 1));
     const halves: [BoxNode, BoxNode] = [build(first, middle), build(middle, end)];
-    for (const half of halves) for (let key = 0; key < size; key++) widen(key, half.box[key], half.box[size + key]);
+    for (let at = 0; at < box.length; at++) box[at] = (at < size ? Math.min : Math.max)(halves[0].box[at], halves[1].box[at]);
     return { first, end, box, limit, sum: halves[0].sum + halves[1].sum, halves };
   };
   return build(0, items.length);
+}
+
+/** Widens the box to hold these items, and returns the sum of their first keys. */
+function enclose(box: Box, keys: Float64Array, items: Uint32Array): number {
+  const size = box.length >> 1;
+  let sum = 0;
+  for (let at = 0; at < items.length; at++) sum += keys[items[at] * size];
+  for (let key = 0; key < size; key++) {
+    for (let at = 0; at < items.length; at++) {
+      box[key] = Math.min(box[key], keys[items[at] * size + key]);
+      box[size + key] = Math.max(box[size + key], keys[items[at] * size + key]);
+    }
+  }
+  return sum;
 }
 
 export function meets(node: BoxNode, first: number, end: number): boolean {
@@ -49,6 +53,11 @@ export function nodesIn(node: BoxNode, first: number, end: number, side: number)
   if (!meets(node, first, end)) return [];
   if (!node.halves || node.end - node.first <= side) return [node];
   return node.halves.flatMap((half) => nodesIn(half, first, end, side));
+}
+
+/** The places of the leaves that meet these places. */
+export function leavesAround(root: BoxNode, first: number, end: number): { start: number; stop: number } {
+  return { start: first - (first % LEAF), stop: Math.min(root.end, Math.ceil(end / LEAF) * LEAF) };
 }
 
 /** Sets the limits of the leaves that meet these places, and of the nodes above them. */

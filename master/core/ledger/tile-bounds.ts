@@ -2,7 +2,7 @@ import type { Dtype, Score, Values } from "../../../common/cells.js";
 import type { Bound } from "../../../functions/builtin/bound.js";
 import { around, intersect, type Rectangle, type Shape } from "../../../store/matrix/geometry.js";
 import { roundTo } from "../../../store/matrix/tile.js";
-import { type BoxNode, boxTree, meets, nodesIn, setLimits, sumOver } from "./box-tree.js";
+import { type BoxNode, boxTree, leavesAround, meets, nodesIn, setLimits, sumOver } from "./box-tree.js";
 
 /** A top-k first compares each run of this many rows with the columns that are nearest to it. */
 export const LIKELY_SIDE = 4096;
@@ -123,13 +123,21 @@ export class TileBounds {
   #readCutoffs(first: number, end: number): void {
     const { cutoffs } = this.options;
     if (!cutoffs) return;
-    setLimits(this.#rows, first, end, (leaf) => {
-      const values = cutoffs(leaf.first, leaf.end - leaf.first);
-      let limit = Number.NEGATIVE_INFINITY;
-      for (let at = 0; at < values.length; at++) limit = Math.max(limit, this.#sign * values[at]);
-      return Number.isNaN(limit) ? Number.POSITIVE_INFINITY : limit;
-    });
+    const { start, stop } = leavesAround(this.#rows, first, end);
+    const values = cutoffs(start, stop - start);
+    setLimits(this.#rows, first, end, (leaf) => worstCost(values, leaf.first - start, leaf.end - start, this.#sign));
   }
+}
+
+/** A NaN stands for a list that takes any cell. */
+function worstCost(values: Values, from: number, to: number, sign: number): number {
+  let worst = Number.NEGATIVE_INFINITY;
+  for (let at = from; at < to; at++) {
+    const cost = sign * values[at];
+    if (Number.isNaN(cost)) return Number.POSITIVE_INFINITY;
+    if (cost > worst) worst = cost;
+  }
+  return worst;
 }
 
 function rectangleOf(down: BoxNode, across: BoxNode): Rectangle {
