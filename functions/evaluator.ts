@@ -98,6 +98,9 @@ export interface DenseOutcome {
   failures: CellFailure[];
 }
 
+/** The most cells that one tile may keep. */
+export const MOST_KEPT = 1 << 24;
+
 /** The cells that passed the filter, each once, in any order, counted from the tile's corner. */
 export interface SparseOutcome {
   encoding: "sparse";
@@ -108,6 +111,8 @@ export interface SparseOutcome {
   others?: Values[];
   /** How many wanted cells were NaN, on the matrix's diagonal and off it. */
   empty: { diagonal: number; other: number };
+  /** If it is of only the tile's first rows: how many cells they have. */
+  done?: number;
 }
 
 export type TileOutcome = DenseOutcome | SparseOutcome;

@@ -41,7 +41,7 @@ export async function createComparer(work: Work, context: EvaluatorContext): Pro
       if (outcome.encoding === "sparse") {
         shift(outcome.rows, rows.first);
         shift(outcome.columns, columns.first);
-        return sparse(outcome, rows.count * columns.count, []);
+        return sparse(outcome, outcome.done ?? rows.count * columns.count, []);
       }
       const { values, done, failures } = outcome;
       // A mirror cell is of use only where the matrix computes one half.

@@ -38,10 +38,8 @@ export async function readFpsSet(text: TextFile): Promise<RecordSet> {
     if (bits % 8 > 0 && data[at + size - 1] >> (bits % 8) > 0) {
       throw lineError(path, number, `the fingerprint has bits set beyond num_bits=${bits}`);
     }
-    return line
-      .slice(gap + 1)
-      .split("\t", 1)[0]
-      .trim();
+    const idEnd = line.indexOf("\t", gap + 1);
+    return line.slice(gap + 1, idEnd < 0 ? line.length : idEnd).trim();
   }
 
   const batches = await checkThrough(path, async function* (isFirstPass) {

@@ -40,7 +40,7 @@ export interface NativeKernels {
   fused: boolean;
   dense(job: NativeTile & { values: Values }): void;
   sparse(
-    job: NativeTile & { filter: TileFilter; sign: number; dropDiagonal: boolean },
+    job: NativeTile & { filter: TileFilter; sign: number; dropDiagonal: boolean; mostKept: number },
   ): Omit<SparseOutcome, "encoding">;
   sketch(job: { letters: Uint8Array; k: number; sketch: BigUint64Array }): void;
   /** The SHA-256 of the tag and then each item. */

@@ -15,7 +15,17 @@ export function computeTile(given: TileJob): TileOutcome {
   const job = withOneLayout(given);
   check(job);
   const kernels = kernelsOf(job.kernel);
-  return kernels ? nativeTile(kernels, job) : typescriptTile(job);
+  const outcome = kernels ? nativeTile(kernels, job) : typescriptTile(job);
+  const { filter, mostKept = Infinity } = job;
+  return filter?.kind === "threshold" && outcome.values.length > mostKept ? firstRows(given, mostKept) : outcome;
+}
+
+/** So few rows of the tile that all their cells could be kept. */
+function firstRows(job: TileJob, cells: number): TileOutcome {
+  const width = countOf(job.columns);
+  const height = Math.max(1, Math.floor(cells / width));
+  const rows = { ...job.rows, offsets: job.rows.offsets.subarray(0, height + 1) };
+  return { ...computeTile({ ...job, rows, mostKept: undefined }), done: height * width };
 }
 
 /** Blocks and bounds arrive over the network, and native code would read past the end of a short one. */

@@ -5,7 +5,14 @@ import { pilotPath } from "../../common/paths.js";
 import { createThreads } from "../../common/threads.js";
 import { recycle, sharedPlane } from "../../common/tile-memory.js";
 import type { Layout } from "../../formats/items.js";
-import type { Evaluator, EvaluatorContext, Span, TileOutcome, TileTask } from "../evaluator.js";
+import {
+  type Evaluator,
+  type EvaluatorContext,
+  MOST_KEPT,
+  type Span,
+  type TileOutcome,
+  type TileTask,
+} from "../evaluator.js";
 import { nativeKernel } from "./addon.js";
 import type { ThreadTask } from "./builtin.thread.js";
 import type { BuiltinSpec } from "./descriptor.js";
@@ -66,7 +73,20 @@ export async function createBuiltinEvaluator(spec: BuiltinSpec, context: Evaluat
       if (signal.aborted) return abandon();
       signal.addEventListener("abort", abandon);
       running.add(abandon);
-      compute({ kernel, spec, layout, columnLayout, rows, columns, pairs, upper, dropDiagonal, filter, stop })
+      compute({
+        kernel,
+        spec,
+        layout,
+        columnLayout,
+        rows,
+        columns,
+        pairs,
+        upper,
+        dropDiagonal,
+        filter,
+        mostKept: MOST_KEPT,
+        stop,
+      })
         .finally(() => {
           signal.removeEventListener("abort", abandon);
           running.delete(abandon);

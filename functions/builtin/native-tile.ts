@@ -4,7 +4,7 @@ import { BUILTINS } from "./registry.js";
 import { countOf, newValues, type TileJob } from "./tile-job.js";
 
 export function nativeTile(kernels: NativeKernels, job: TileJob): TileOutcome {
-  const { spec, layout, rows, columns, upper, stop, filter, dropDiagonal } = job;
+  const { spec, layout, rows, columns, upper, stop, filter, dropDiagonal, mostKept = Infinity } = job;
   const { params = [], table } = BUILTINS[spec.name].nativeParams?.(spec.params, layout) ?? {};
   const tile: NativeTile = {
     name: spec.name,
@@ -20,7 +20,7 @@ export function nativeTile(kernels: NativeKernels, job: TileJob): TileOutcome {
   };
   if (filter) {
     const sign = BUILTINS[spec.name].score === "distance" ? 1 : -1;
-    return { encoding: "sparse", ...kernels.sparse({ ...tile, filter, sign, dropDiagonal }) };
+    return { encoding: "sparse", ...kernels.sparse({ ...tile, filter, sign, dropDiagonal, mostKept }) };
   }
   const values = job.into ?? newValues(spec, countOf(rows) * countOf(columns));
   kernels.dense({ ...tile, values });

@@ -24,6 +24,8 @@ export interface TileJob {
   upper: boolean;
   dropDiagonal: boolean;
   filter?: TileFilter;
+  /** Of a threshold. A kernel stops keeping cells once it has one more than this. */
+  mostKept?: number;
   /** Shared memory for a dense tile's cells. A kernel that has no use for it returns its own. */
   into?: Values;
   /** Shared memory. Once its element is not 0, the job ends early and its result means nothing. */

@@ -50,7 +50,7 @@ function filtered(job: TileJob, filter: TileFilter): SparseOutcome {
     if (Number.isNaN(value)) empty[diagonal ? "diagonal" : "other"]++;
     else if (diagonal && job.dropDiagonal) return;
     else if (filter.kind === "threshold") {
-      if (cell.cost <= sign * filter.threshold) passed.push(cell);
+      if (cell.cost <= sign * filter.threshold && passed.length <= (job.mostKept ?? Infinity)) passed.push(cell);
     } else {
       const { k, rowBounds, columnBounds, rowRanks, columnRanks } = filter;
       if (!(rowBounds && cell.cost > sign * rowBounds[row]))

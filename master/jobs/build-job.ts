@@ -49,7 +49,7 @@ export async function buildJob(given: JobParts): Promise<Job<Tile>> {
     ? undefined
     : guessSeconds(sides.map(({ set }) => set)) * (list ? LISTED_COST : 1);
   const blocks = { rows, columns, routes, code: await packCode(comparison.files, code) };
-  const sizing = { secondsPerPair, batched: packing.batched };
+  const sizing = { secondsPerPair, batched: packing.batched, staysCut: !isUserCode(comparison) };
   const bounds = await boundsOf(given);
   return comparisonJob({ ...rules, ...parts, ...blocks, spec: comparison.spec, wrap: pool.wrap, sizing, bounds });
 }

@@ -2,7 +2,7 @@ import { type Dtype, type Score, type Values, valuesOf } from "../../common/cell
 import { failure } from "../../common/errors.js";
 import { hasNaN } from "../../functions/builtin/addon.js";
 import { isUserCode } from "../../functions/definition.js";
-import type { SparseOutcome } from "../../functions/evaluator.js";
+import { MOST_KEPT, type SparseOutcome } from "../../functions/evaluator.js";
 import { filterTile } from "../../functions/filter-tile.js";
 import { viewOf } from "../../protocol/channel.js";
 import { failureList, type ResultMessage } from "../../protocol/messages.js";
@@ -46,8 +46,6 @@ export interface ComparisonOptions
 
 /** A dense tile is held whole in memory, by the worker and by every reader; a built-in's filtered tile never is. */
 const MAX_SIDE = { dense: 1024, filtered: 16384, listed: 65536 };
-/** The most cells that a filtered tile may give, should all pass. */
-const MAX_KEPT = 1 << 24;
 
 /** Of a matrix or a run to come. */
 export function rulesOf(
@@ -61,10 +59,8 @@ export function comparisonJob(options: ComparisonOptions): Job<Tile> {
   const { shape, dtype, score, spec, wrap, rows, columns, routes, code, sizing, arithmetic, filter } = options;
   const { ranking, bounds } = options;
   const builtin = !isUserCode(options);
-  const filteredSide =
-    filter?.kind === "top-k" && (filter.k + 1) * 2 * MAX_SIDE.filtered <= MAX_KEPT
-      ? MAX_SIDE.filtered
-      : Math.sqrt(MAX_KEPT);
+  const hasLongLists = filter?.kind === "top-k" && (filter.k + 1) * 2 * MAX_SIDE.filtered > MOST_KEPT;
+  const filteredSide = hasLongLists ? Math.sqrt(MOST_KEPT) : MAX_SIDE.filtered;
   return {
     work: {
       task: "compare",

@@ -73,7 +73,11 @@ export class TopKLists {
         at = 0;
         for (let child = 1; child < k; at = child, child = 2 * child + 1) {
           const left = base + child;
-          if (child + 1 < k && isWorse(sign * kept[left + 1], keptColumns[left + 1], sign * kept[left], keptColumns[left])) child++;
+          if (
+            child + 1 < k &&
+            isWorse(sign * kept[left + 1], keptColumns[left + 1], sign * kept[left], keptColumns[left])
+          )
+            child++;
           if (!isWorse(sign * kept[base + child], keptColumns[base + child], cost, column)) break;
           move(kept, keptColumns, keptOthers, base + child, base + at);
         }

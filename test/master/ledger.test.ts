@@ -83,3 +83,24 @@ test("a lease is taken back only by heartbeats that were sent after it should ha
   for (let stale = 0; stale < 10; stale++) expect(hear(lease - 1)).toEqual([]);
   expect([hear(lease), hear(lease), hear(lease)]).toMatchObject([[], [], [{ type: "grant", rectangle }]]);
 });
+
+test("once a built-in has handed in part of a tile, no later tile is larger than that part", () => {
+  const side = 16_384;
+  const ledger = new Ledger(
+    { shape: "full", rowStarts: [0, side], columnStarts: [0, side], maxSide: side },
+    { secondsPerPair: 1e-9, staysCut: true },
+  );
+  ledger.handle({ type: "cells-added", rectangles: [{ row: 0, column: 0, rows: side, columns: side }] }, 0);
+  const [first, ...waiting] = ledger.handle({ type: "worker-joined", worker: "w", host: "w", cores: 1 }, 0);
+  const cellsOf = ({ rectangle }) => rectangle.rows * rectangle.columns;
+  const answer = ({ lease }, done) =>
+    ledger
+      .handle({ type: "tile-answered", worker: "w", lease, done, seconds: 0.001, allFailed: false }, 1)
+      .filter(({ type }) => type === "grant");
+  const part = cellsOf(first) / 8;
+  const later = answer(first, part);
+  for (const grant of waiting) later.push(...answer(grant, cellsOf(grant)));
+  for (const grant of later) later.push(...answer(grant, cellsOf(grant)));
+  expect(Math.max(...later.map(cellsOf))).toBe(part);
+  expect(ledger.openPairs).toBe(0);
+});

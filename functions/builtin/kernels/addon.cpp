@@ -132,6 +132,7 @@ napi_value sparse(napi_env env, napi_callback_info info) {
                         job["dropDiagonal"].flag(),
                         size_t(filter["k"].number()),
                         filter["threshold"].number(),
+                        job["mostKept"].number(),
                         filter["rowBounds"].array<void>(),
                         filter["columnBounds"].array<void>(),
                         filter["rowRanks"].array<uint32_t>(),

@@ -84,7 +84,10 @@ void Sieve::offer(size_t row, size_t column, double value) {
   }
   if (pastDiagonal == 0 && filter_.dropDiagonal) return;
   const Cell cell = {sign * (tile_.float64 ? value : float(value)), uint32_t(row), uint32_t(column)};
-  if (cell.cost <= rows.limits[row]) rows.best ? rank(rows, row, cell) : append(passed_, cell);
+  if (cell.cost <= rows.limits[row]) {
+    if (rows.best) rank(rows, row, cell);
+    else if (double(passed_.count) <= filter_.mostKept) append(passed_, cell);
+  }
   if (shared_ && row == column) return;
   if (columns.best && cell.cost <= columns.limits[column]) rank(columns, column, cell);
 }

@@ -31,6 +31,8 @@ struct Filter {
   // 0 for a threshold.
   size_t k;
   double threshold;
+  // A threshold keeps no further cell once it has more than this many.
+  double mostKept;
   // Values in the matrix's dtype, or null.
   const void *rowBounds, *columnBounds;
   // A tie goes to the item of lesser rank. Null where the ranks are the places.

@@ -24,7 +24,8 @@ export function boxTree(keys: Float64Array, size: number, items: Uint32Array, li
     }
     const middle = first + 2 ** (31 - Math.clz32(end - first - 1));
     const halves: [BoxNode, BoxNode] = [build(first, middle), build(middle, end)];
-    for (let at = 0; at < box.length; at++) box[at] = (at < size ? Math.min : Math.max)(halves[0].box[at], halves[1].box[at]);
+    for (let at = 0; at < box.length; at++)
+      box[at] = (at < size ? Math.min : Math.max)(halves[0].box[at], halves[1].box[at]);
     return { first, end, box, limit, sum: halves[0].sum + halves[1].sum, halves };
   };
   return build(0, items.length);

@@ -3,6 +3,8 @@ export interface Sizing {
   secondsPerPair?: number;
   /** A call takes a whole tile and pays a fixed cost for it, so tiles are made large. */
   batched?: boolean;
+  /** Only part of a tile is handed in when too many of its cells pass the filter. Later ones are then no larger. */
+  staysCut?: boolean;
   /** Fixes the size of every tile. */
   cells?: number;
 }
@@ -22,6 +24,7 @@ export class TileSizer {
   #pairs = 0;
   /** Tiles grow by steps, and shrink at once when one runs out of time. */
   #limit: number;
+  #ceiling = Number.POSITIVE_INFINITY;
   #startedAt?: number;
   #longestSeconds = 0;
 
@@ -37,11 +40,12 @@ export class TileSizer {
     return this.#pairs > 0;
   }
 
-  learn(pairs: number, seconds: number, outOfTime: boolean): void {
+  learn(pairs: number, seconds: number, wasCut: boolean): void {
     this.#seconds = 0.95 * this.#seconds + seconds;
     this.#pairs = 0.95 * this.#pairs + pairs;
     this.#longestSeconds = Math.max(this.#longestSeconds, seconds);
-    this.#limit = outOfTime ? Math.max(1, pairs) : Math.max(this.#limit, 4 * pairs);
+    if (wasCut && this.sizing.staysCut) this.#ceiling = Math.max(1, pairs);
+    this.#limit = wasCut ? Math.max(1, pairs) : Math.min(this.#ceiling, Math.max(this.#limit, 4 * pairs));
   }
 
   /** Short at first, so that results show soon, and short again towards the end, so that all cores finish together. */

@@ -64,3 +64,26 @@ test.each(NAMES)("top-k and threshold of %s equal a brute-force filter, ties inc
   };
   fc.assert(fc.property(seeds, equal), { ...SEEDED, numRuns });
 });
+
+test.each(NAMES)("a threshold of %s that would keep too many cells answers for the tile's first rows", (name) => {
+  const sign = BUILTINS[name].score === "distance" ? 1 : -1;
+  const equal = (seed) => {
+    const { spec, set, rectangle, random } = sampleOf(name, seed);
+    const { rows, columns } = rectangle;
+    const options = { rows, columns, upper: random() < 0.5, filter: { kind: "threshold", threshold: sign * 1e30 } };
+    for (const kernel of KERNELS) {
+      const { values } = tileOf(kernel, spec, set, { rows, columns });
+      const all = bruteForce(values, options, sign).cells.length;
+      expect(tileOf(kernel, spec, set, { ...options, mostKept: all }).done).toBeUndefined();
+      if (all <= columns[1]) continue;
+      const outcome = tileOf(kernel, spec, set, { ...options, mostKept: all - 1 });
+      const height = Math.floor((all - 1) / columns[1]);
+      const part = bruteForce(values.subarray(0, height * columns[1]), { ...options, rows: [rows[0], height] }, sign);
+      const cells = Array.from(outcome.rows, (row, n) => row * columns[1] + outcome.columns[n]);
+      expect(outcome.done).toBe(height * columns[1]);
+      expect({ cells: cells.toSorted((i, j) => i - j), empty: outcome.empty }).toEqual(part);
+      expect([...outcome.values]).toEqual(cells.map((cell) => values[cell]));
+    }
+  };
+  fc.assert(fc.property(seeds, equal), { ...SEEDED, numRuns: 4 });
+});

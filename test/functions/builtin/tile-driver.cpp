@@ -48,8 +48,8 @@ void answer() {
     if (!portable::kernels.tile(name, tile)) exit(1);
     return send(values, size);
   }
-  Sieve sieve(tile, {job.sign, bool(job.dropDiagonal), size_t(job.k), job.threshold, rowBounds.data, columnBounds.data,
-                     rowRanks, columnRanks});
+  Sieve sieve(tile, {job.sign, bool(job.dropDiagonal), size_t(job.k), job.threshold, __builtin_inf(),
+                     rowBounds.data, columnBounds.data, rowRanks, columnRanks});
   tile.sieve = &sieve;
   if (!portable::kernels.tile(name, tile)) exit(1);
   const Cells& cells = sieve.finish();
