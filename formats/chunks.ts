@@ -1,4 +1,4 @@
-import { type FileHandle, open } from "node:fs/promises";
+import { type FileHandle, type FileReadResult, open } from "node:fs/promises";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { inputError } from "../common/errors.js";
@@ -41,10 +41,16 @@ export async function readHead(path: string, length: number): Promise<Buffer> {
 async function* rawChunks(file: FileHandle): AsyncGenerator<Buffer> {
   // A whole chunk for each small file would have V8 collect its entire heap every few dozen files.
   const length = Math.min(CHUNK_BYTES, Math.max(LEAST_CHUNK_BYTES, (await file.stat()).size));
+  const readAt = (position: number): Promise<FileReadResult<Buffer>> =>
+    file.read(Buffer.allocUnsafe(length), 0, length, position);
+  let next = readAt(0);
   for (let position = 0; ; ) {
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(length), 0, length, position);
+    const { buffer, bytesRead } = await next;
     if (bytesRead === 0) return;
     position += bytesRead;
+    // It is read while the caller works on this chunk. Its failure matters only if the caller comes back for it.
+    next = readAt(position);
+    next.catch(() => undefined);
     yield buffer.subarray(0, bytesRead);
   }
 }

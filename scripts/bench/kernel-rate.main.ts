@@ -39,6 +39,8 @@ const job: TileJob = {
   upper: true,
   dropDiagonal: filtered,
   filter: filtered ? { kind: "top-k", k: 10, rowBounds: bounds, columnBounds: bounds } : undefined,
+  // As in a run, whose tiles are computed in memory that earlier ones have used.
+  into: filtered ? undefined : new Float32Array(side ** 2),
   stop: new Int32Array(1),
 };
 
