@@ -95,7 +95,7 @@ export function nativeKernel(): KernelChoice {
 /** In JavaScript this takes longer than a bit kernel takes to make the values. */
 export function hasNaN(values: Values): boolean {
   const kernels = values.length > 1024 && kernelsOf("portable");
-  return kernels
-    ? kernels.hasNaN({ values, float64: values instanceof Float64Array }) === 1
-    : values.includes(Number.NaN);
+  if (kernels) return kernels.hasNaN({ values, float64: values instanceof Float64Array }) === 1;
+  for (let at = 0; at < values.length; at++) if (Number.isNaN(values[at])) return true;
+  return false;
 }

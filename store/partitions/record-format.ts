@@ -19,13 +19,17 @@ export function encodeRecord(matrixId: string, header: RecordHeader, payload: Ui
   const { kind, area, reused, empty, failed } = header;
   const payloadBytes = byteLengthOf(payload);
   const bytes = Buffer.allocUnsafe(HEADER_BYTES).fill(0);
-  MAGIC.copy(bytes);
+  bytes.set(MAGIC);
   bytes[4] = KINDS.indexOf(kind);
   bytes[5] = Number(reused);
-  for (const [index, field] of [area.row, area.column, area.rows, area.columns].entries())
-    bytes.writeUInt32LE(field, 8 + 4 * index);
-  for (const [index, field] of [area.done, empty, failed, payloadBytes].entries())
-    bytes.writeDoubleLE(field, 24 + 8 * index);
+  bytes.writeUInt32LE(area.row, 8);
+  bytes.writeUInt32LE(area.column, 12);
+  bytes.writeUInt32LE(area.rows, 16);
+  bytes.writeUInt32LE(area.columns, 20);
+  bytes.writeDoubleLE(area.done, 24);
+  bytes.writeDoubleLE(empty, 32);
+  bytes.writeDoubleLE(failed, 40);
+  bytes.writeDoubleLE(payloadBytes, 48);
   const parts = payload.filter((part) => part.length > 0);
   bytes.writeUInt32LE(
     parts.reduce((sum, part) => crc32(part, sum), 0),

@@ -4,6 +4,8 @@ import { type Area, pairsDone, rowRange, type Shape } from "../matrix/geometry.j
 import { countFailed, countValueless, type FailedCell, planesOf, type Tile, type TileFormat } from "../matrix/tile.js";
 import { type EncodedRecord, encodeRecord, type RecordHeader } from "./record-format.js";
 
+const NO_FAILURES = new Uint8Array();
+
 /** The memory of dense tiles that are read. A reader that has done with one may recycle its values. */
 export const readPool = new TilePool();
 
@@ -14,7 +16,7 @@ export function encodeTile(format: TileFormat, tile: Tile): EncodedRecord {
   const planes = [tile.values, ...(tile.others ?? [])];
   const arrays =
     tile.encoding === "dense"
-      ? planes.flatMap((plane) => computedParts(plane, area, format.shape))
+      ? computedParts(planes, area, format.shape)
       : [Float64Array.of(tile.values.length), ...planes, tile.rows, tile.columns];
   return encodeRecord(format.id, header, [...arrays.map(bytesOf), encodeFailures(tile.failures)]);
 }
@@ -70,12 +72,14 @@ function isWhole(area: Area, shape: Shape): boolean {
 }
 
 /** Only the computed cells are stored. */
-function computedParts(values: Values, area: Area, shape: Shape): Values[] {
-  if (isWhole(area, shape)) return [values];
-  return Array.from({ length: area.rows }, (_, i) => {
-    const { from, to } = rowRange(area, shape, i);
-    return values.subarray(i * area.columns + from, i * area.columns + to);
-  });
+function computedParts(planes: Values[], area: Area, shape: Shape): Values[] {
+  if (isWhole(area, shape)) return planes;
+  return planes.flatMap((values) =>
+    Array.from({ length: area.rows }, (_, i) => {
+      const { from, to } = rowRange(area, shape, i);
+      return values.subarray(i * area.columns + from, i * area.columns + to);
+    }),
+  );
 }
 
 function unpack(packed: Values, area: Area, { shape, dtype }: TileFormat): Values {
@@ -91,7 +95,7 @@ function unpack(packed: Values, area: Area, { shape, dtype }: TileFormat): Value
 }
 
 function encodeFailures(failures: FailedCell[]): Uint8Array {
-  if (failures.length === 0) return new Uint8Array();
+  if (failures.length === 0) return NO_FAILURES;
   const byMessage = new Map<string, number[]>();
   for (const { row, column, message } of failures) {
     if (!byMessage.has(message)) byMessage.set(message, []);
