@@ -11,6 +11,7 @@ import {
   plotHeatMap,
   readClusters,
   readTree,
+  someCells,
 } from "../../index.js";
 import type { Context } from "../command.js";
 import type { Replies } from "./replies.js";
@@ -53,6 +54,10 @@ export const READINGS = {
     useMatrix(asking, name, (matrix) =>
       sendCells(asking, value ? matrix.withValue(value) : matrix, placesOf(rows), placesOf(columns)),
     ),
+
+  /** As text, since JSON has no infinities. */
+  sample: async ({ workspace }: Asking, { name }: Named) =>
+    (await someCells(workspace, name)).map(({ row, column, value }) => ({ row, column, value: String(value) })),
 
   clusters: ({ workspace }: Asking, { name }: Named) => readClusters(workspace, name),
 

@@ -18,7 +18,7 @@ from ._errors import KINDS, PairgridError
 from ._progress import Progress
 
 SOCKET_BYTES = 4 << 20
-OPPOSITES = {"header": "--no-header", "packed": "--unpacked"}
+OPPOSITES = {"header": "--no-header", "packed": "--unpacked", "series": "--no-series"}
 REPEATED = {"ids", "file", "param", "labels", "heat_map"}
 
 

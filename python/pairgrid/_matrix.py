@@ -13,6 +13,7 @@ from ._engine import Engine
 from ._errors import FailedCellsError, InputError, PairgridError, UnfinishedError
 from ._failures import Sources, with_traceback
 from ._items import cells_of, is_pandas, is_path
+from ._recheck import Recheck
 from ._results import Clusters, Neighbour, Status
 from ._staging import Staging
 
@@ -30,10 +31,17 @@ class Matrix:
     """
 
     def __init__(
-        self, engine: Engine, name: str, allow_failed: bool, indexes: list[Sequence[Hashable] | None], sources: Sources
+        self,
+        engine: Engine,
+        name: str,
+        allow_failed: bool,
+        indexes: list[Sequence[Hashable] | None],
+        sources: Sources,
+        recheck: Recheck | None = None,
     ) -> None:
         self.name, self.allow_failed = name, allow_failed
         self._engine, self._indexes, self._sources = engine, indexes, sources
+        self._recheck = recheck if recheck and recheck.applies else None
         status = self._status()
         self.shape: tuple[int, int] = status["rows"], status["columns"]
         self._created = status["createdAt"]
@@ -235,8 +243,12 @@ class Matrix:
             advice = "With allow_failed=True they read as NaN. This error's .matrix.resume(retry_failed=True) tries them again."
             refusal = with_traceback(FailedCellsError(summary, advice), self._engine, self.name, self._sources)
             assert isinstance(refusal, FailedCellsError)
-            refusal.matrix = Matrix(self._engine, self.name, True, self._indexes, self._sources)
+            refusal.matrix = Matrix(self._engine, self.name, True, self._indexes, self._sources, self._recheck)
             raise refusal
+        if state == "complete" and self._recheck:
+            seconds_per_call = (status["coreSeconds"] or 0) / max(1, status["pairs"]["computed"])
+            self._recheck.verify(self.name, self._engine.read("sample", name=self._address()), seconds_per_call)
+            self._recheck = None
 
     def _staging(self) -> Staging:
         return Staging(self._engine.read("setting")["home"])

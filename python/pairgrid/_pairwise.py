@@ -18,6 +18,7 @@ from ._matrix import Matrix
 from ._metrics import borrow, builtin_name, check_name, is_borrowed
 from ._pickling import Payload
 from ._progress import Progress
+from ._recheck import Recheck
 from ._staging import Staging
 
 #: How the engine read the files that were written for it here is no news.
@@ -78,6 +79,7 @@ def pairwise(
     label = metric if isinstance(metric, str) else getattr(metric, "__name__", "function")
     if isinstance(metric, str):
         check_name(metric, sides, ensure_all_finite)
+    recheck = Recheck(_with_params(metric, params), sides, options) if callable(metric) else None
     if isinstance(metric, str) and is_borrowed(metric):
         metric, params = borrow(metric, sides, params), {}
         options.update(block=True, symmetric=Y is None)
@@ -100,7 +102,7 @@ def pairwise(
     ]
     while True:
         run_name, is_ours = _run(engine, inputs, options, Progress(progress, obvious), payload.sources)
-        matrix = Matrix(engine, run_name, allow_failed, indexes, payload.sources)
+        matrix = Matrix(engine, run_name, allow_failed, indexes, payload.sources, recheck)
         if not wait:
             return matrix
         if is_ours and not options.get("master_job"):

@@ -1,7 +1,9 @@
 """Failures, interrupts, progress, and runs that outlive their caller."""
 
+import decimal
 import os
 import pty
+import random
 import signal
 import time
 
@@ -120,3 +122,32 @@ def test_a_run_outlives_its_caller_and_the_same_cell_finds_it(run_python, tmp_pa
         (tmp_path / "gate").touch()
     assert_array_equal(matrix.wait(), EXPECTED)
     assert len(matrix.status["attempts"]) == 1
+
+
+def third(a, b):
+    return float(decimal.Decimal(int(a[0] + b[0])) / 3)
+
+
+def thirds(A, B):
+    return [[third(a, b) for b in B] for a in A]
+
+
+@pytest.mark.parametrize("metric, options", [(third, {}), (third, {"top_k": 1, "score": "distance"}), (thirds, {"block": True})])
+def test_a_setting_that_workers_lack_is_refused(metric, options):
+    items = numpy.array([[1], [4], [10]])
+    with decimal.localcontext(prec=2):
+        with pytest.raises(pairgrid.PairgridError, match=r"(?s)gives \d\.\d here, but it gave \d\.(666|333).*inside the function"):
+            pairgrid.pairwise(items, metric=metric, **options)
+    assert pairgrid.pairwise(items, metric=metric, **options)[0, 1] == pytest.approx(5 / 3)
+
+
+def test_the_callers_own_calls_leave_no_trace(capfd):
+    seen = []
+
+    def noisy(a, b):
+        seen.append(a)
+        print("called")
+        return random.random()
+
+    assert pairgrid.pairwise(["a", "b"], metric=noisy, progress=False).shape == (2, 2)
+    assert seen == [] and "called" not in "".join(capfd.readouterr())
