@@ -27,7 +27,7 @@ export const readFlagsSchema = z.object({
   bitOrder,
   /** Whether an array's integers are packed bits. */
   packed: flag,
-  /** The items are series: they may differ in length, and NaN at an end is padding. A built-in on series implies it. */
+  /** The items are series: they may differ in length, and blanks and NaN at an end are padding. `dtw` implies it. */
   series: flag,
 });
 

@@ -47,7 +47,8 @@ export function withComparison(command: Command): Command {
     .option("--text <column>", "compare this column's strings; 1 for a file of lines")
     .option("--transpose", "the items are the columns of the table or array");
   withTable(command)
-    .option("--series", "NaN at the end of an item is only padding")
+    .option("--series", "blanks and NaN at the end of an item are only padding")
+    .option("--no-series", "NaN at the end of an item is a missing value")
     .option("--packed", "the array's integers hold packed bits")
     .addOption(new Option("--unpacked", "the array has one bit in each number").conflicts("packed"))
     .addOption(choice("--bit-order <order>", "for packed bits: big means the highest bit first", ["big", "little"]))

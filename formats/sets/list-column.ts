@@ -19,7 +19,7 @@ export async function readListColumn(table: TableStream, roles: ColumnRoles, opt
   const [index] = roles.features;
   const column = table.columns[index];
   const numbers = new TableNumbers(table, options);
-  const packer = new VectorPacker(options, true);
+  const packer = new VectorPacker(table.path, options, true);
   let first: { shape: number[]; line: number } | undefined;
 
   function readCell(row: Row, into: number[]): number {

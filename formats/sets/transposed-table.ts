@@ -2,7 +2,7 @@ import { inputError } from "../../common/errors.js";
 import { checkHeldNumbers } from "../arrays/sparse-matrix.js";
 import type { PackedItems, RecordSet } from "../items.js";
 import { listSome, quote } from "../problems.js";
-import { mayBeSeries, type ReadOptions } from "../reading.js";
+import type { ReadOptions } from "../reading.js";
 import type { TableStream } from "../table.js";
 import type { Row } from "../tables/rows.js";
 import type { ColumnRoles } from "./column-roles.js";
@@ -37,7 +37,7 @@ export async function readTransposed(table: TableStream, roles: ColumnRoles, opt
       const line = values.subarray(at * items.length, (at + 1) * items.length);
       for (const [item, index] of items.entries()) {
         const end = ends[item];
-        if (mayBeSeries(options) && held.length > 0 && numbers.isPadding(row, index))
+        if ((options.series ?? options.own) && held.length > 0 && numbers.isPadding(row, index))
           ends[item] ??= { length: held.length, row };
         else if (end) throw numbers.refusal(end.row, index);
         else line[item] = numbers.at(row, index);
@@ -51,7 +51,7 @@ export async function readTransposed(table: TableStream, roles: ColumnRoles, opt
   const { ids: rowNames, hasIds, reading: ofTable } = names.finish();
   const order = hasIds && ends.length === 0 ? matchFeatures(path, rowNames, options.like) : undefined;
   const lines = order?.map((at) => held[at]) ?? held;
-  const packer = new VectorPacker(options, !hasIds);
+  const packer = new VectorPacker(path, options, !hasIds);
   const step = Math.ceil(BATCH_NUMBERS / lines.length);
   async function* packed(): AsyncGenerator<PackedItems> {
     for (let first = 0; first < items.length; first += step) {
@@ -60,7 +60,7 @@ export async function readTransposed(table: TableStream, roles: ColumnRoles, opt
       let at = 0;
       for (const [item, length] of lengths.entries())
         for (let row = 0; row < length; row++) values[at++] = lines[row][first + item];
-      yield packer.pack(values, lengths);
+      yield packer.pack(values, lengths, lines.length);
     }
   }
   // The layout is known only once every item has been packed.

@@ -28,10 +28,10 @@ async function readRows(table: TableStream, roles: ColumnRoles, options: ReadOpt
   const order = named ? matchFeatures(path, namesOf(roles.features), options.like) : undefined;
   const features = order?.map((at) => roles.features[at]) ?? roles.features;
   const numbers = new TableNumbers(table, options);
-  const packer = new VectorPacker(options, roles.isFamily);
+  const packer = new VectorPacker(path, options, roles.isFamily);
   const totals = new TotalsWatch(path);
   const unsure = roles.unsure.map((index) => ({ index, balance: 0, firstWord: undefined as Row | undefined }));
-  const mayBeShort = options.series || (options.own && roles.isFamily);
+  const mayBeShort = options.series ?? (options.own && roles.isFamily);
 
   function pack(rows: Row[], isFirstPass: boolean): PackedItems {
     const values = new Float64Array(rows.length * features.length);
@@ -50,7 +50,7 @@ async function readRows(table: TableStream, roles: ColumnRoles, options: ReadOpt
         if (!isMissing(row.cells[column.index])) column.balance += isNumber ? 1 : -1;
       }
     }
-    return packer.pack(values, lengths);
+    return packer.pack(values, lengths, features.length);
   }
 
   const rows = await readTableItems(table, { where: roles, taken: features, raw: table.separator === undefined }, pack);

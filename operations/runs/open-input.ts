@@ -35,7 +35,7 @@ export async function openInputs(
   const { spec } = comparison;
   const own = isUserCode(comparison);
   const series = spec.kind === "builtin" ? BUILTINS[spec.name].takes === "series" : options.series;
-  const read = readFlagsOf({ ...options, series: series || undefined });
+  const read = readFlagsOf({ ...options, series: own ? series : series || undefined });
   // Series have any length, so in two dtypes, two zeros and one would have the same bytes and hash.
   const dtype = own ? comparison.dtype : series ? "float64" : options.dtype;
   const common = { ...read, dtype, bits: comparison.bits, own };

@@ -28,6 +28,19 @@ test.each([
   expect(await load(path, { ...options, own: true })).toMatchObject({ layout: { kind: "series" }, items });
 });
 
+test.each([
+  ["t0,t1,t2\n1,2,3\n4,,\n5,6,7\n", {}],
+  ["t0,t1,t2\n1,2,3\n4,NaN,NaN\n5,6,7\n", {}],
+  ['id,series\na,"[1, 2, 3]"\nb,"[4, nan, nan]"\nc,"[5, 6, 7]"\n', {}],
+  ["a,b,c\n1,4,5\n2,,6\n3,,7\n", { transpose: true }],
+])("%j, whose items are mostly whole, holds a shorter series only if the user says so", async (content, options) => {
+  const read = (series) => load(box.write("t.csv", content), { ...options, own: true, series });
+  expect(await refusal(read(undefined))).toMatch(/33% of the items .* padding or missing values\n.*--series/);
+  expect((await read(true)).items[1]).toEqual([4]);
+  if (/nan/i.test(content)) expect((await read(false)).items[1]).toEqual([4, N, N]);
+  else expect(await refusal(read(false))).toMatch(/has no value/);
+});
+
 test("steps that only a late row reaches are read", async () => {
   const path = box.write(
     "late.csv",
