@@ -8,17 +8,19 @@ import { lines, table } from "../table.js";
 const LISTED_MISSING = 50;
 
 export function addReproduceCommands(program: Command): void {
-  answer<{ out: string }>(
+  answer<{ out: string; withFiles?: boolean }>(
     program
       .command("bundle <name>")
       .description("write the hashes, code and parameters that repeat a result, without the data")
-      .requiredOption("--out <file>", "the bundle"),
-    async ({ workspace }, { out }, [name]) => {
-      const result = await bundle(workspace, { name, out });
-      const { steps, items, code, columns, withheld } = result;
+      .requiredOption("--out <file>", "the bundle")
+      .option("--with-files", "include what your functions were given with --file"),
+    async ({ workspace }, { out, withFiles }, [name]) => {
+      const result = await bundle(workspace, { name, out, withFiles });
+      const { steps, items, code, files, columns, withheld } = result;
       const text = lines(
         `${out}: ${formatCount(steps.length, "step")}, and the ids and hashes of ${formatCount(items, "item")}`,
         code.length > 0 && `  code: ${code.join(", ")}`,
+        files.length > 0 && `  known only by hash: ${files.join(", ")} (--with-files includes them)`,
         columns.length > 0 && `  columns of metadata: ${columns.join(", ")}`,
         withheld.length > 0 && `  left out as restricted: ${withheld.join(", ")} (reproduce takes them with --labels)`,
       );

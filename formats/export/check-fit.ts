@@ -18,7 +18,7 @@ export type MatrixShape = Pick<
 export function checkFit(format: ExportFormat, { rowIds, self, symmetric, filtered, score }: MatrixShape): void {
   if (format !== "condensed" && !holdsDistances(format)) return;
   if (!self) throw inputError(`the ${format} format holds a set against itself, not A against B`, OTHER_FORMATS);
-  if (holdsDistances(format) && score === "similarity") {
+  if (score === "similarity") {
     throw inputError(
       `the ${format} format holds distances with a diagonal of 0, and these scores are similarities`,
       `Give "pairgrid export" a formula, such as --as-distance "1 - x", or "1 - x / 100" for percentages. Or: ${OTHER_FORMATS}`,

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { inputError, PairgridError, stopIfAborted } from "../../common/errors.js";
 import { checkFolderName } from "../../formats/export/endings.js";
-import { Finder, type MissingInput } from "../../provenance/recipe/finder.js";
-import { inputsOf, makersOfFiles } from "../../provenance/recipe/recipe.js";
+import { Finder, type Found, type MissingInput } from "../../provenance/recipe/finder.js";
+import { inputsOf, makersOfFiles, type RecipeFile } from "../../provenance/recipe/recipe.js";
 import { isRepeatable, locate, type Replay, type ReplayOptions, willBeMade } from "../../provenance/recipe/replay.js";
 import { type CodeReview, reviewOf } from "../../provenance/recipe/review.js";
 import { Stage } from "../../provenance/recipe/stage.js";
@@ -115,12 +116,25 @@ function neededSteps(replay: Replay): number[] {
 async function missingInputs(replay: Replay, places: number[]): Promise<MissingInput[]> {
   const missing: MissingInput[][] = [];
   for (const step of places.map((place) => replay.recipe.steps[place]).filter((each) => isRepeatable(replay, each))) {
-    const searches = [await STEP_KINDS[step.operation].findItems?.(replay, step)];
+    const searches: (Found<unknown> | undefined)[] = [await STEP_KINDS[step.operation].findItems?.(replay, step)];
     for (const file of step.files ?? [])
       if (!willBeMade(replay, file)) searches.push(await locate(replay, step.name, file));
+    for (const file of step.code ?? []) searches.push(await fetchCode(replay, step.name, file));
     missing.push(...searches.map((search) => search?.missing ?? []));
   }
   return [...new Map(missing.flat().map((input) => [input.sha256 + input.name, input])).values()];
+}
+
+/** Adds to the recipe a function's file that the bundle left out. */
+async function fetchCode(
+  { recipe, finder }: Replay,
+  step: string,
+  file: RecipeFile,
+): Promise<Found<string> | undefined> {
+  if (file.sha256 in recipe.code) return undefined;
+  const search = await finder.file(step, file);
+  if (search.found !== undefined) recipe.code[file.sha256] = await readFile(search.found, "base64");
+  return search;
 }
 
 async function attempt(replay: Replay, place: number, places: number[]): Promise<ReproducedStep> {

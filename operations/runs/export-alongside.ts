@@ -53,8 +53,8 @@ export async function exportAlongside(
     // The draft may not take the room that the store needs.
     const hasRoom = bavail * bsize > 2 * rows * columns * VALUE_BYTES[dtype];
     const chosen = resolveFormat(out, format, false);
-    // BEE states which way the scores run, and only the cells show that of a user's function.
-    if (!hasRoom || !FORMATS.includes(chosen) || (isOwn && chosen === "bee")) return undefined;
+    // BEE and SciPy go by which way the scores run, and only the cells show that of a user's function.
+    if (!hasRoom || !FORMATS.includes(chosen) || (isOwn && chosen !== "npy")) return undefined;
     return (await exportStored(workspace, folder, { out, format, value, signal, onNote, partial: true }, bands)).files;
   } catch {
     return undefined;

@@ -116,9 +116,7 @@ function isFiltered({ filter: own, cells }: Matrix, { format, filter, where, fil
   return filter !== undefined || (fill === undefined && (hasGaps || where !== undefined));
 }
 
-function notesOn({ rowIds, score }: MatrixSource, format: ExportFormat): string[] {
-  if (format === "condensed" && score === "similarity")
-    return ["These are similarities, and SciPy's linkage would take them for distances. --as-distance converts them."];
+function notesOn({ rowIds }: MatrixSource, format: ExportFormat): string[] {
   const changed = format === "phylip" ? rowIds.filter((id) => phylipLabel(id) !== id) : [];
   if (changed.length === 0) return [];
   const example = `${quote(changed[0])} is ${quote(phylipLabel(changed[0]))}`;

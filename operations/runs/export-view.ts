@@ -48,7 +48,7 @@ export function openExportView(
 ): Promise<MatrixView> {
   const { format, filter, pace } = request;
   // Whoever reads these formats takes their word for the direction.
-  const direction = filter !== undefined || holdsDistances(format) || format === "bee";
+  const direction = filter !== undefined || holdsDistances(format) || ["bee", "condensed"].includes(format);
   // The stored lists of a symmetric top-k are mirrored only after the export's filter has cut them.
   if (stored.symmetric && filter)
     return openView(workspace, stored, { ...request, symmetrise: undefined }, { pace, direction });

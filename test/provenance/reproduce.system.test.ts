@@ -50,7 +50,8 @@ describe("a report on plain files", () => {
     await first.json(["run", "in/table.csv", "--using", "./f.mjs", "--file", "offset.txt", "--name", "own"]);
     await first.json(["fuse", "builtin", "own", "--name", "fused"]);
     await first.json(["quality", "fused", "--label", "subject", "--out", "report"]);
-    expect(await first.json(["bundle", "report", "--out", bundle])).toMatchObject({ items: 9, columns: ["subject"] });
+    const made = await first.json(["bundle", "report", "--out", bundle, "--with-files"]);
+    expect(made).toMatchObject({ items: 9, columns: ["subject"], files: [] });
     expect(readFileSync(bundle, "utf8")).not.toMatch(new RegExp(`hush|P5\\\\n|${first.folder}`));
   });
 
@@ -74,6 +75,16 @@ describe("a report on plain files", () => {
     expect(states(result)).toBe("read found, run identical, run identical, fuse identical, quality identical");
     expect(await exported(second, "fused")).toEqual(await exported(first, "fused"));
     expect(readFileSync(`${result.steps[4].result}/det.svg`)).toEqual(readFileSync(first.path("report/det.svg")));
+  });
+
+  it("knows a --file only by its hash, and finds it among the data", async () => {
+    const [lean, args] = [first.path("lean.json"), ["--data", "data", "--yes"]];
+    expect((await first.json(["bundle", "own", "--out", lean])).files).toEqual(["offset.txt"]);
+    expect(Object.values(JSON.parse(readFileSync(lean, "utf8")).code)).not.toContain(btoa("5"));
+    const { exitCode, stdout } = await second.pairgrid(["reproduce", lean, ...args]);
+    expect([exitCode, stdout]).toEqual([2, expect.stringContaining("offset.txt")]);
+    second.write("data/key", "5");
+    expect(states(await second.json(["reproduce", lean, ...args]))).toBe("read found, run identical");
   });
 
   it("has a lineage that another RDF parser reads", async () => {

@@ -278,14 +278,15 @@ describe.each(["phylip", "lsmat"])("%s", (format) => {
 test("condensed takes an asymmetric or a filtered matrix once it is told how", async () => {
   const out = box.path("half.npy");
   const write = (options) => exportMatrix(box.workspace, "skewed-threshold", { out, format: "condensed", ...options });
-  expect(await refusal(write({}))).toContain("--fill");
-  expect(await refusal(write({ fill: 1 }))).toContain("--symmetrise");
-  const notes = [];
-  await write({ fill: 1, symmetrise: "max", onNote: (text) => notes.push(text) });
-  const { grid } = modelOf(STORED["skewed-threshold"], { fill: 1, symmetrise: "max", threshold: 60 });
+  expect(await refusal(write({ fill: 1, symmetrise: "max" }))).toContain("--as-distance");
+  const asDistance = "100 - x";
+  expect(await refusal(write({ asDistance }))).toContain("--fill");
+  expect(await refusal(write({ asDistance, fill: 99 }))).toContain("--symmetrise");
+  const view = { asDistance, fill: 99, symmetrise: "min" };
+  await write(view);
+  const { grid } = modelOf(STORED["skewed-threshold"], { ...view, threshold: 40 });
   const values = new Float64Array(new Uint8Array(readFileSync(out).subarray(128)).buffer);
   expect([...values]).toEqual(grid.flatMap((cells, row) => cells.slice(row + 1)));
-  expect(notes).toEqual([expect.stringContaining("--as-distance")]);
 });
 
 test("stored clusters are exported as their own command writes them", async () => {
