@@ -136,7 +136,7 @@ def thirds(A, B):
 def test_a_setting_that_workers_lack_is_refused(metric, options):
     items = numpy.array([[1], [4], [10]])
     with decimal.localcontext(prec=2):
-        with pytest.raises(pairgrid.PairgridError, match=r"(?s)gives \d\.\d here, but it gave \d\.(666|333).*inside the function"):
+        with pytest.raises(pairgrid.PairgridError, match=r"(?s)gives \d\.\d here, but it gave \d\.(666|333).*in memory"):
             pairgrid.pairwise(items, metric=metric, **options)
     assert pairgrid.pairwise(items, metric=metric, **options)[0, 1] == pytest.approx(5 / 3)
 
