@@ -8,6 +8,8 @@ prepareEnvironment();
 
 // By default a core is left idle, which is half of a small machine. One more file runs while another waits for the disk.
 const quick = { testTimeout: 120_000, hookTimeout: 120_000, maxWorkers: availableParallelism() + 1 };
+// These files take turns in a few processes, which load the source once.
+const shared = { ...quick, isolate: false, setupFiles: "test/support/shared-process.ts" };
 // These files spend much of their time waiting for testbeds, time limits and other processes. Projects with these
 // settings share one queue when they are run together.
 const slow = { testTimeout: 900_000, hookTimeout: 900_000, maxWorkers: 4, sequence: { groupOrder: 1 } };
@@ -36,6 +38,9 @@ const ON_SERVER = [
   "test/{catalog/care/backup,operations/runs/interruptions,repository/storage}.system.test.ts",
 ];
 
+/** They replace modules, so each needs a process of its own. */
+const MOCKING = "test/**/{image-decoders,hot-loops,pieces,append-writer}.test.ts";
+
 const plugins = [await bundledSource()];
 
 function project(name: string, include: string[], settings: ProjectConfig): UserWorkspaceConfig {
@@ -46,8 +51,12 @@ export default defineConfig({
   test: {
     sequence: { sequencer: LongestFirst },
     projects: [
-      project("unit", ["test/**/*.test.ts"], { ...quick, exclude: ["**/*.{cluster,browser,system}.test.ts"] }),
-      project("catalog", ON_SERVER, quick),
+      project("unit", ["test/**/*.test.ts"], {
+        ...shared,
+        exclude: ["**/*.{cluster,browser,system}.test.ts", MOCKING],
+      }),
+      project("unit-mocks", [MOCKING], quick),
+      project("catalog", ON_SERVER, shared),
       // Real Slurm, HTCondor, sshd and network namespaces, from scripts/testbed.
       project("cluster", ["test/**/*.cluster.test.ts"], slow),
       project("browser", ["test/**/*.browser.test.ts"], slow),
