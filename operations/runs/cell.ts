@@ -1,9 +1,8 @@
 import { inputError } from "../../common/errors.js";
 import { formatFloat } from "../../formats/export/float-text.js";
 import { listSome, quote } from "../../formats/problems.js";
-import { type KnownCell, sampleCells } from "../../master/reuse/sample-cells.js";
 import { type Cell, placeOfId } from "../../store/matrix/matrix.js";
-import { openMatrix, useMatrices } from "../../store/open-matrix.js";
+import { openMatrix } from "../../store/open-matrix.js";
 import type { Workspace } from "../../workspace/workspace.js";
 
 export type CellResult = Cell & {
@@ -48,10 +47,4 @@ export async function cell(
   } finally {
     await whole.close();
   }
-}
-
-/** A few stored cells in which another version of the function would be likely to show. */
-export async function someCells(workspace: Workspace, name: string): Promise<KnownCell[]> {
-  const cells = await useMatrices(workspace, [name], ([matrix]) => sampleCells(matrix));
-  return cells.filter(({ filtered }) => !filtered);
 }
