@@ -55,9 +55,13 @@ export const READINGS = {
       sendCells(asking, value ? matrix.withValue(value) : matrix, placesOf(rows), placesOf(columns)),
     ),
 
-  /** As text, since JSON has no infinities. */
+  /** The values are text, since JSON has no infinities. */
   sample: async ({ workspace }: Asking, { name }: Named) =>
-    (await someCells(workspace, name)).map(({ row, column, value }) => ({ row, column, value: String(value) })),
+    (await someCells(workspace, name)).map(({ value, items, ...place }) => ({
+      ...place,
+      value: String(value),
+      items: items.map((item) => ("bytes" in item ? { ...item, bytes: item.bytes.toString("base64") } : item)),
+    })),
 
   clusters: ({ workspace }: Asking, { name }: Named) => readClusters(workspace, name),
 

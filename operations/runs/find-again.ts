@@ -19,7 +19,7 @@ const ADVICE =
 /** Reads a run's input again, and refuses by name whatever is not as it was. */
 export async function findAgain(
   workspace: Workspace,
-  { folder, recipe, axes }: Recovered,
+  { folder, recipe, axes }: Pick<Recovered, "folder" | "recipe" | "axes">,
   side: number,
   { data, signal = new AbortController().signal }: ResumeOptions,
 ): Promise<AxisItems> {

@@ -12,11 +12,12 @@ export type {
 export type { Axis, Cell, CellCounts, Filter as MatrixFilter, Matrix, MatrixTile } from "../../store/matrix/matrix.js";
 export type { PairBatch } from "../../common/cells.js";
 export { cancel } from "./cancel.js";
-export { type CellResult, cell, someCells } from "./cell.js";
+export { type CellResult, cell } from "./cell.js";
 export { exitStatusOf } from "../../master/ending.js";
 export { type AnswerExport, exportAnswer, isAnswer } from "./export-answer.js";
 export { type ExportOptions, exportMatrix, type MatrixExport } from "./export-matrix.js";
 export { type DatasetSummary, list } from "./status.js";
+export { type SampledCell, type SampledItem, someCells } from "./sample.js";
 export { listedName, logs } from "./status.js";
 export { openMatrix } from "../../store/open-matrix.js";
 export type { ResumeOptions, RunOptions, RunResult, Watch } from "../../master/options.js";

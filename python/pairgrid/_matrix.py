@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import contextlib
 import functools
 import tempfile
 from collections.abc import Callable, Hashable, Sequence
@@ -41,7 +42,7 @@ class Matrix:
     ) -> None:
         self.name, self.allow_failed = name, allow_failed
         self._engine, self._indexes, self._sources = engine, indexes, sources
-        self._recheck = recheck if recheck and recheck.applies else None
+        self._recheck = recheck
         status = self._status()
         self.shape: tuple[int, int] = status["rows"], status["columns"]
         self._created = status["createdAt"]
@@ -247,7 +248,9 @@ class Matrix:
             raise refusal
         if state == "complete" and self._recheck:
             seconds_per_call = (status["coreSeconds"] or 0) / max(1, status["pairs"]["computed"])
-            self._recheck.verify(self.name, self._engine.read("sample", name=self._address()), seconds_per_call)
+            # Inputs that have changed or gone since the run leave nothing to compare.
+            with contextlib.suppress(InputError):
+                self._recheck.verify(self.name, self._engine.read("sample", name=self._address()), seconds_per_call)
             self._recheck = None
 
     def _staging(self) -> Staging:

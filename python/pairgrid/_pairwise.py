@@ -79,7 +79,9 @@ def pairwise(
     label = metric if isinstance(metric, str) else getattr(metric, "__name__", "function")
     if isinstance(metric, str):
         check_name(metric, sides, ensure_all_finite)
-    recheck = Recheck(_with_params(metric, params), sides, options) if callable(metric) else None
+    recheck = None
+    if callable(metric) and not options.get("skip_checks"):
+        recheck = Recheck(_with_params(metric, params), sides, bool(options.get("block")))
     if isinstance(metric, str) and is_borrowed(metric):
         metric, params = borrow(metric, sides, params), {}
         options.update(block=True, symmetric=Y is None)

@@ -5,6 +5,7 @@ Workers import packages afresh, so they lack a setting or a patch that was made 
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import json
 import math
@@ -29,33 +30,25 @@ TOLERANCE = 1e-5
 ENOUGH_SECONDS = 1.0
 #: A fork can hang in a library whose threads it lacks. It gets this long, beyond the time of its calls.
 PATIENCE_SECONDS = 5.0
-#: With one of these, the function does not get the items as they were given.
-CHANGES_ITEMS = ("series", "packed", "unpacked", "bit_order", "columns")
 
 
 @dataclass
 class Recheck:
     function: Callable[..., Any]
     sides: list[Items]
-    options: Mapping[str, Any]
-
-    @property
-    def applies(self) -> bool:
-        is_given = all(side.kind != "path" for side in self.sides)
-        return is_given and not any(self.options.get(key) for key in ("skip_checks", *CHANGES_ITEMS))
+    is_block: bool
 
     def verify(self, name: str, cells: list[dict[str, Any]], seconds_per_call: float) -> None:
         """A callable that cannot run here, or that gives other values each time, proves nothing."""
         stored = [float(cell["value"]) for cell in cells]
         scale = max((abs(value) for value in stored if math.isfinite(value)), default=0.0)
-        places = [(cell["row"], cell["column"]) for cell in cells]
 
         def differences() -> Iterator[tuple[int, list[float]]]:
             started = time.monotonic()
-            for at, (row, column) in enumerate(places):
-                values = self._values(row, column)
+            for at, cell in enumerate(cells):
+                values = self._values(cell)
                 if not any(_is_close(value, stored[at], scale) for value in values):
-                    if numpy.array_equal(values, self._values(row, column), equal_nan=True):
+                    if numpy.array_equal(values, self._values(cell), equal_nan=True):
                         yield at, values
                     return
                 if time.monotonic() - started > ENOUGH_SECONDS:
@@ -65,28 +58,46 @@ class Recheck:
         if found:
             at, values = found
             raise PairgridError(
-                f"for the items at {places[at][0]} and {places[at][1]}, the metric gives {values[0]!r} here, "
+                f"for the items at {cells[at]['row']} and {cells[at]['column']}, the metric gives {values[0]!r} here, "
                 f"but it gave {stored[at]!r} in the workers of {name}",
                 "Workers do not see a package's setting or patch that was made in memory, so make it inside the function. "
                 "If the difference is meant, add skip_checks=True.",
             )
 
-    def _values(self, row: int, column: int) -> list[float]:
+    def _values(self, cell: dict[str, Any]) -> list[float]:
         """All that the cell may hold: one of several values, or the second of the mirror cell's pair."""
-        a, b = self._item(self.sides[0], row), self._item(self.sides[-1], column)
+        a = self._item(self.sides[0], cell["row"], cell["items"][0])
+        b = self._item(self.sides[-1], cell["column"], cell["items"][1])
         values = _numbers(self.function(a, b))
         return values + _numbers(self.function(b, a)) if len(values) > 1 and len(self.sides) == 1 else values
 
-    def _item(self, side: Items, place: int) -> Any:
-        dtype, is_block = self.options.get("dtype") or "float64", self.options.get("block")
-        if side.kind == "sparse":
-            import scipy.sparse
+    def _item(self, side: Items, place: int, stored: dict[str, Any]) -> Any:
+        """As the function gets it in a worker."""
+        if side.kind == "objects":
+            item = side.data[place]
+        elif "path" in stored:
+            item = Path(stored["path"]) if all(each.kind == "files" for each in self.sides) else stored["path"]
+        else:
+            item = _decode(base64.b64decode(stored["bytes"]), stored["layout"])
+        kind = stored.get("layout", {}).get("kind")
+        if not self.is_block or kind == "sparse":
+            return item
+        return item[numpy.newaxis] if kind == "vector" else [item]
 
-            return scipy.sparse.csr_matrix(side.data.tocsr()[[place]], dtype=dtype)
-        if side.kind == "array":
-            return numpy.array(side.data[[place] if is_block else place], dtype)
-        item = Path(side.data[place]).absolute() if side.kind == "files" else side.data[place]
-        return [item] if is_block else item
+
+def _decode(data: bytes, layout: dict[str, Any]) -> Any:
+    kind = layout["kind"]
+    if kind == "vector":
+        return numpy.frombuffer(data, layout["dtype"]).reshape(layout.get("shape", -1))
+    if kind == "series":
+        return numpy.frombuffer(data, layout["dtype"]).reshape(-1, *layout["step"])
+    if kind == "sparse":
+        import scipy.sparse
+
+        count = len(data) // 12
+        parts = numpy.frombuffer(data[: 8 * count]), numpy.frombuffer(data[8 * count :], "int32"), [0, count]
+        return scipy.sparse.csr_matrix(parts, shape=(1, layout["dimensions"]))
+    return data if kind == "bits" else data.decode("utf-8" if kind == "text" else "latin-1")
 
 
 def _numbers(answer: Any) -> list[float]:

@@ -2,6 +2,7 @@
 
 import decimal
 import os
+import pathlib
 import pty
 import random
 import signal
@@ -10,6 +11,7 @@ import time
 import numpy
 import pairgrid
 import pytest
+import scipy.sparse
 from numpy.testing import assert_array_equal
 
 
@@ -124,21 +126,34 @@ def test_a_run_outlives_its_caller_and_the_same_cell_finds_it(run_python, tmp_pa
     assert len(matrix.status["attempts"]) == 1
 
 
+def number_in(item):
+    if isinstance(item, (str, pathlib.Path)):
+        return int(pathlib.Path(item).read_text() if os.path.isabs(item) else item)
+    return int(item if isinstance(item, int) else item.sum())
+
+
 def third(a, b):
-    return float(decimal.Decimal(int(a[0] + b[0])) / 3)
+    return float(decimal.Decimal(number_in(a) + number_in(b)) / 3)
 
 
 def thirds(A, B):
     return [[third(a, b) for b in B] for a in A]
 
 
-@pytest.mark.parametrize("metric, options", [(third, {}), (third, {"top_k": 1, "score": "distance"}), (thirds, {"block": True})])
-def test_a_setting_that_workers_lack_is_refused(metric, options):
-    items = numpy.array([[1], [4], [10]])
+@pytest.mark.parametrize("kind", ["array", "top-k", "block", "sparse", "objects", "texts", "files", "table"])
+def test_a_setting_that_workers_lack_is_refused(kind, tmp_path):
+    array, files = numpy.array([[1], [4], [10]]), [tmp_path / name for name in ("1", "4", "10")]
+    for file in files:
+        file.write_text(file.name)
+    (tmp_path / "t.csv").write_text("id,x\na,1\nb,4\nc,10\n")
+    others = {"objects": [1, 4, 10], "texts": ["1", "4", "10"], "files": files, "table": tmp_path / "t.csv"}
+    items = scipy.sparse.csr_matrix(array) if kind == "sparse" else others.get(kind, array)
+    options = {"top-k": {"top_k": 1, "score": "distance"}, "block": {"metric": thirds, "block": True}}.get(kind, {})
     with decimal.localcontext(prec=2):
-        with pytest.raises(pairgrid.PairgridError, match=r"(?s)gives \d\.\d here, but it gave \d\.(666|333).*in memory"):
-            pairgrid.pairwise(items, metric=metric, **options)
-    assert pairgrid.pairwise(items, metric=metric, **options)[0, 1] == pytest.approx(5 / 3)
+        with pytest.raises(pairgrid.PairgridError, match=r"(?s)gives \d\.\d+ here, but it gave \d\.(666|333).*in memory"):
+            pairgrid.pairwise(items, **{"metric": third, **options})
+    if kind in ("array", "top-k"):
+        assert pairgrid.pairwise(items, metric=third, **options)[0, 1] == pytest.approx(5 / 3)
 
 
 def test_the_callers_own_calls_leave_no_trace(capfd):
