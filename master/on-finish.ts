@@ -24,11 +24,12 @@ export async function runOnFinish(
 ): Promise<void> {
   if (!onFinish) return;
   const ended = error === undefined ? status : undefined;
+  const { kind } = recordOf(error);
   const env = {
     PAIRGRID_HOME: home,
     PAIRGRID_RUN: manifest.name,
-    PAIRGRID_STATE: ended?.state ?? "failed",
-    PAIRGRID_EXIT_CODE: String(ended ? exitStatusOf(ended) : EXIT_CODES[recordOf(error).kind]),
+    PAIRGRID_STATE: ended?.state ?? (kind === "interrupted" ? kind : "failed"),
+    PAIRGRID_EXIT_CODE: String(ended ? exitStatusOf(ended) : EXIT_CODES[kind]),
     PAIRGRID_OUT: (ended?.state === "complete" && out?.path) || "",
   };
   // A file, not a pipe, which a program that the command leaves in the background would hold open. With a full disk or

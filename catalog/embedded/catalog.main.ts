@@ -43,7 +43,8 @@ async function start(folder: string): Promise<void> {
   const data = new DataFolder(folder, confirmOwnership);
   if (state === "abandoned") data.seize();
   // The delay lets the client that started this process connect and hear why it failed.
-  const engine = new Engine(data, state === "abandoned", () => setTimeout(() => process.exit(1), 1000));
+  const giveUp = (): void => void setTimeout(() => engine.hasFailed && process.exit(1), 1000);
+  const engine: Engine = new Engine(data, state === "abandoned", giveUp);
   const isRetired = (): boolean => existsSync(movedFile(folder));
   const gateway = new Gateway({ engine, workspace: lock.owner.workspace, confirmOwnership: beat, isRetired });
   const upkeep = new Upkeep(folder, engine);

@@ -3,8 +3,10 @@ import type { EngineThread } from "./engine-thread.js";
 
 const CHECK_EVERY_SECONDS = 60;
 
-/** Postgres on the workspace's data, started again whenever it has stopped. */
+/** Postgres on the workspace's data, started again whenever it has stopped, or could not start before. */
 export class Engine {
+  /** Whether its last start failed, and no other has begun. */
+  hasFailed = false;
   #thread?: EngineThread;
   #opening?: Promise<EngineThread>;
   #suspectedAt = 0;
@@ -46,15 +48,18 @@ export class Engine {
   }
 
   async #open(): Promise<EngineThread> {
+    this.hasFailed = false;
     await this.#thread?.stop();
     try {
       this.#thread = await this.data.open(this.verify);
     } catch (error) {
+      this.hasFailed = true;
       this.onFailure();
       throw error;
+    } finally {
+      this.#opening = undefined;
     }
     this.verify = false;
-    this.#opening = undefined;
     return this.#thread;
   }
 }

@@ -2,7 +2,7 @@ import { open, readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
-import { failure, PairgridError, stopIfAborted } from "../../common/errors.js";
+import { failure, messageOf, PairgridError, stopIfAborted } from "../../common/errors.js";
 import { packagePath } from "../../common/paths.js";
 import type { Comparison } from "../../functions/definition.js";
 import { choosePools } from "../../master/choose-pool.js";
@@ -73,9 +73,20 @@ export async function launch(
     await delivery.begin(new Epoch(folder.path, lastEpoch));
     return deliver(workspace, folder, stored, options);
   };
-  const status = await work().catch((error: unknown) => end({ error }).then(() => Promise.reject(error)));
+  const status = await work().catch(async (cause: unknown) => {
+    const error = resumableIfFull(cause, folder);
+    await end({ error });
+    throw error;
+  });
   await end({ status });
   return status;
+}
+
+/** A disk can also fill before a master has begun, or after its last cell. */
+function resumableIfFull(error: unknown, { manifest }: RunFolder): unknown {
+  if (!explainFullDisk(error)) return error;
+  const advice = `Make room, and go on with: pairgrid resume ${manifest.name}`;
+  return new PairgridError("interrupted", messageOf(error), advice, { cause: error });
 }
 
 /** Another command may be writing the `--out` of a run whose cells are complete. */

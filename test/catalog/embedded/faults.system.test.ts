@@ -9,7 +9,7 @@ import {
   utimesSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { execa } from "execa";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
@@ -19,6 +19,7 @@ import { catalogFolder } from "../../../catalog/embedded/layout.js";
 import { lockFile } from "../../../catalog/embedded/lock.js";
 import { isDiskFull } from "../../../common/errors.js";
 import { isAlive } from "../../../common/processes.js";
+import { quotaOn } from "../../support/quota.js";
 import { createSandbox } from "../../support/sandbox.js";
 import { endCatalog, eventually, lockOf } from "./process.js";
 
@@ -211,6 +212,16 @@ describe("damage", () => {
   });
 });
 
+test("a command right after room is made does not hear of the full disk that the last one met", async () => {
+  await (await withRows()).close();
+  await endCatalog(home, "SIGTERM");
+  const quota = await quotaOn(box, relative(box.path(), dataFolder()));
+  quota.fill();
+  expect((await box.pairgrid(["list"], { env: quota.env })).stderr).toMatch(/cannot open the catalog.*quota/s);
+  quota.free();
+  expect(await count(await connect())).toBe(1000);
+});
+
 test("a full disk is an error, not damage, and work goes on once there is room", async () => {
   const disk = box.path("disk");
   mkdirSync(disk);
@@ -227,7 +238,7 @@ test("a full disk is an error, not damage, and work goes on once there is room",
     await expect(async () => appendFileSync(join(disk, "filler"), Buffer.alloc(2 ** 26))).rejects.toThrow("ENOSPC");
     await expect(count(catalog)).rejects.toSatisfy(isFull);
     rmSync(join(disk, "filler"));
-    await eventually(() => count(catalog).catch(() => undefined)).toBe(1000);
+    expect(await count(catalog)).toBe(1000);
     await grow();
     expect(await count(catalog)).toBe(100_000);
     expect(readdirSync(catalogFolder(home))).not.toContain("set-aside");

@@ -4,6 +4,7 @@ import * as pairgrid from "../../../index.js";
 import { importFiles } from "../../repository/helpers.js";
 import { createTestWorkspace } from "../../support/catalog.js";
 import { until } from "../../support/matrices.js";
+import { quotaOn } from "../../support/quota.js";
 import { createSandbox } from "../../support/sandbox.js";
 import { gatedRun, isRunning, SIZE, trapped } from "./gated.js";
 
@@ -53,6 +54,19 @@ test("a master that is killed before its --out is whole leaves that, and --on-fi
   await pairgrid.resume(box.workspace, "cut");
   expect(told("cut")).toBe(`cut complete 0 ${sizeOf("cut.tsv")}\n`);
   expect(await pairgrid.wait(box.workspace, "cut")).not.toHaveProperty("reason");
+});
+
+test("a disk that fills under --out is a resumable stop, for the command, wait and --on-finish", async () => {
+  const quota = await quotaOn(box, "small");
+  quota.fill();
+  const args = [...points("unwritten"), "--out", "small/all.tsv", ...telling("unwritten")];
+  const stopped = { exitCode: 130, stderr: expect.stringMatching(/all\.tsv was not written.*resume unwritten/s) };
+  expect(await box.pairgrid(args, { env: quota.env })).toMatchObject(stopped);
+  expect(await box.pairgrid(["wait", "unwritten"])).toMatchObject(stopped);
+  expect(told("unwritten")).toBe("unwritten interrupted 130 0\n");
+  quota.free();
+  await pairgrid.resume(box.workspace, "unwritten");
+  expect(told("unwritten")).toContain(`unwritten complete 0 ${sizeOf("small/all.tsv")}\n`);
 });
 
 test("wait has the code of a run that is cancelled or cannot write its --out; a cancelled one has not finished", async () => {
