@@ -43,14 +43,15 @@ async function* rawChunks(file: FileHandle): AsyncGenerator<Buffer> {
   const length = Math.min(CHUNK_BYTES, Math.max(LEAST_CHUNK_BYTES, (await file.stat()).size));
   const readAt = (position: number): Promise<FileReadResult<Buffer>> =>
     file.read(Buffer.allocUnsafe(length), 0, length, position);
-  let next = readAt(0);
+  let next: ReturnType<typeof readAt> | undefined;
   for (let position = 0; ; ) {
-    const { buffer, bytesRead } = await next;
+    const { buffer, bytesRead } = await (next ?? readAt(position));
     if (bytesRead === 0) return;
+    // A caller that has come back for a second chunk gets each further one read while it works. A failure there matters
+    // only if it comes back again.
+    if (position > 0) next = readAt(position + bytesRead);
+    next?.catch(() => undefined);
     position += bytesRead;
-    // It is read while the caller works on this chunk. Its failure matters only if the caller comes back for it.
-    next = readAt(position);
-    next.catch(() => undefined);
     yield buffer.subarray(0, bytesRead);
   }
 }

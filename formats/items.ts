@@ -65,7 +65,10 @@ export interface RecordSet extends SetBase {
   kind: "records";
   layout: Layout;
   origin?: Origin;
-  /** Every item in order, a few megabytes at a time. May be called again, and may throw an input error. */
+  /**
+   * Every item in order, a few megabytes at a time. May be called again, and may throw an input error. Reader and caller
+   * may both keep a batch, so neither changes it.
+   */
   batches(): AsyncIterable<PackedItems>;
 }
 

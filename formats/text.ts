@@ -6,8 +6,11 @@ import { guessEncoding } from "./encoding.js";
 import { LIMITS } from "./limits.js";
 import { limitError, lineError, quote } from "./problems.js";
 
-/** The lines or records of a larger piece would outlive the young heap, and be copied by the garbage collector. */
-const PIECE_BYTES = 2 ** 17;
+/**
+ * The lines or records of a larger piece would outlive the young heap, and be copied by the garbage collector. From
+ * 128 KiB, V8 also maps new pages for each string.
+ */
+const PIECE_BYTES = 120 << 10;
 
 /** A text file, gzipped or not, that can be read from its start any number of times. */
 export interface TextFile {

@@ -59,7 +59,10 @@ export class Supply {
 
   constructor(
     private readonly options: SupplyOptions,
-    private readonly coordinator: Pick<Coordinator<unknown>, "ledger" | "roster" | "blocks" | "inputBytes">,
+    private readonly coordinator: Pick<
+      Coordinator<unknown>,
+      "ledger" | "roster" | "blocks" | "blockCount" | "inputBytes"
+    >,
     private readonly link: SupplyLink,
   ) {
     const { pool, pairs, resultBytes, figures, workers = heldPilots(pool) } = options;

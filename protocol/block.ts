@@ -53,6 +53,10 @@ export async function readTrailer(
 
 /** Up to `length` bytes from `offset`. Where a file has shrunk they are zeros, and the block's hash tells. */
 export async function readSegments(segments: Segment[], offset: number, length: number): Promise<Buffer> {
+  return Buffer.concat(await readParts(segments, offset, length));
+}
+
+async function readParts(segments: Segment[], offset: number, length: number): Promise<Uint8Array[]> {
   const parts: Uint8Array[] = [];
   let start = 0;
   for (const segment of segments) {
@@ -65,7 +69,7 @@ export async function readSegments(segments: Segment[], offset: number, length: 
         : await readPart(segment.file, segment.offset + from, to - from),
     );
   }
-  return Buffer.concat(parts);
+  return parts;
 }
 
 async function readPart(source: string | FileHandle, offset: number, length: number): Promise<Buffer> {
@@ -82,7 +86,7 @@ export async function answerRead(
   { block, offset }: ReadMessage,
   segments: Segment[] | undefined,
 ): Promise<Uint8Array[]> {
-  const bytes = segments && (await readSegments(segments, offset, CHUNK_BYTES).catch(() => undefined));
-  const reply: ChunkMessage = { type: "chunk", block, offset, missing: !bytes };
-  return encode(reply, bytes ? [bytes] : []);
+  const parts = segments && (await readParts(segments, offset, CHUNK_BYTES).catch(() => undefined));
+  const reply: ChunkMessage = { type: "chunk", block, offset, missing: !parts };
+  return encode(reply, parts && parts.length !== 1 ? [Buffer.concat(parts)] : parts);
 }

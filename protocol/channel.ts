@@ -2,6 +2,7 @@ import type * as z from "zod";
 import { bytesOf } from "../common/cells.js";
 
 const MAX_HEADER_BYTES = 4 << 20;
+const MOST_JOINED_BYTES = 3 << 10;
 
 /** ZeroMQ frees its copy of a string by itself, but hands each buffer back through the event loop. */
 export type Frame = string | Uint8Array;
@@ -16,10 +17,23 @@ export function framesOf(message: object, frames: ArrayBufferView[] = []): [stri
   return [JSON.stringify(message), ...frames.map(bytesOf)];
 }
 
-/** As `framesOf`, with bytes in every frame. */
+/**
+ * As `framesOf`, with bytes in every frame. A small message is one frame, since a frame costs more than so few bytes do:
+ * the JSON, a zero, and each part after its length. Lengths and parts begin on multiples of 8 bytes.
+ */
 export function encode(message: object, frames?: ArrayBufferView[]): Uint8Array[] {
-  const [header, ...rest] = framesOf(message, frames);
-  return [Buffer.from(header), ...rest];
+  const [header, ...parts] = framesOf(message, frames);
+  const size = parts.reduce((sum, { length }) => sum + 8 + padded(length), 0);
+  if (size === 0 || size > MOST_JOINED_BYTES) return [Buffer.from(header), ...parts];
+  let at = padded(Buffer.byteLength(header) + 1);
+  const joined = Buffer.allocUnsafe(at + size).fill(0);
+  joined.write(header);
+  for (const part of parts) {
+    joined.writeUInt32LE(part.length, at);
+    joined.set(part, at + 8);
+    at += 8 + padded(part.length);
+  }
+  return [joined];
 }
 
 /** Undefined for anything that is not a message of the schema. */
@@ -29,10 +43,28 @@ export function decode<Message>(
 ): Received<Message> | undefined {
   if (!header || header.length > MAX_HEADER_BYTES) return undefined;
   try {
-    return { message: schema.parse(JSON.parse(header.toString())), frames };
+    const zero = frames.length === 0 ? header.indexOf(0) : -1;
+    const message = schema.parse(JSON.parse(header.toString("utf8", 0, zero < 0 ? header.length : zero)));
+    return { message, frames: zero < 0 ? frames : partsOf(header, padded(zero + 1)) };
   } catch {
     return undefined;
   }
+}
+
+function partsOf(joined: Buffer, from: number): Buffer[] {
+  if (joined.length - from > MOST_JOINED_BYTES) throw new RangeError("too many bytes for one frame");
+  const parts: Buffer[] = [];
+  for (let at = from; at < joined.length; ) {
+    const end = at + 8 + joined.readUInt32LE(at);
+    if (end > joined.length) throw new RangeError("a part reaches past the end of its frame");
+    parts.push(joined.subarray(at + 8, end));
+    at = padded(end);
+  }
+  return parts;
+}
+
+export function padded(size: number): number {
+  return Math.ceil(size / 8) * 8;
 }
 
 /** A frame as an array of numbers, copied only if it is not aligned. Throws if its length does not fit the type. */

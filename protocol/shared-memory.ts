@@ -6,6 +6,7 @@ import * as z from "zod";
 import { newId } from "../common/ids.js";
 import { identify, isAlive } from "../common/processes.js";
 import { allocate } from "../common/tile-memory.js";
+import { padded } from "./channel.js";
 import { MAX_FRAME_BYTES } from "./messages.js";
 
 const PLACE = existsSync("/dev/shm") ? "/dev/shm" : tmpdir();
@@ -80,10 +81,6 @@ function takeSpareFile(folder: string, path: string): boolean {
     }
   }
   return false;
-}
-
-function padded(size: number): number {
-  return Math.ceil(size / 8) * 8;
 }
 
 function lengthOf(sizes: number[]): number {

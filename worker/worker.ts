@@ -106,6 +106,8 @@ export class Worker {
         // What the function has printed goes first, so that the log is whole when the last result arrives.
         for (const text of this.#printout.take()) outbox.post(encode({ type: "log", text }));
         const encoded = encode(message, frames);
+        // A small message holds copies of its frames.
+        if (encoded.length === 1) frames?.forEach(recycle);
         const parts = slots?.handOver(encoded) ?? encoded;
         const wrapped = sharedMemory && frames ? wrap(sharedMemory, parts) : parts;
         outbox.post(wrapped);

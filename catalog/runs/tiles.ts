@@ -57,15 +57,19 @@ export async function listTiles(catalog: Queryable, runId: string): Promise<Reco
 
 async function insertTiles(catalog: Queryable, runId: string, entries: RecordEntry[]): Promise<void> {
   const areas = entries.map(({ area }) => area);
+  // The driver would quote and escape each number.
+  const unquoted = (numbers: unknown[]): string => `{${numbers.join()}}`;
   await catalog.query(
-    `INSERT INTO tiles SELECT $1, * FROM unnest($2::text[], $3::bigint[], $4::bigint[], $5::text[], $6::bigint[], $7::bigint[],
-       $8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[], $12::bigint[], $13::boolean[])
+    `INSERT INTO tiles (run_id, partition, kind, byte_offset, byte_length, empty, failed, reused,
+                        first_row, first_column, row_count, column_count, done)
+     SELECT $1, * FROM unnest($2::text[], $3::text[], $4::bigint[], $5::bigint[], $6::bigint[], $7::bigint[], $8::boolean[],
+       $9::bigint[], $10::bigint[], $11::bigint[], $12::bigint[], $13::bigint[])
      ON CONFLICT DO NOTHING`,
     [
       runId,
-      ...columnsOf(entries, "partition", "offset", "length", "kind"),
-      ...columnsOf(areas, "row", "column", "rows", "columns", "done"),
-      ...columnsOf(entries, "empty", "failed", "reused"),
+      ...columnsOf(entries, "partition", "kind"),
+      ...columnsOf(entries, "offset", "length", "empty", "failed", "reused").map(unquoted),
+      ...columnsOf(areas, "row", "column", "rows", "columns", "done").map(unquoted),
     ],
   );
 }

@@ -56,8 +56,8 @@ export const READINGS = {
     ),
 
   /** The values are text, since JSON has no infinities. */
-  sample: async ({ workspace }: Asking, { name }: Named) =>
-    (await someCells(workspace, name)).map(({ value, items, ...place }) => ({
+  sample: async ({ workspace }: Asking, { name, withItems }: Named & { withItems: boolean }) =>
+    (await someCells(workspace, name, withItems)).map(({ value, items, ...place }) => ({
       ...place,
       value: String(value),
       items: items.map((item) => ("bytes" in item ? { ...item, bytes: item.bytes.toString("base64") } : item)),

@@ -75,7 +75,7 @@ function leastBytes(format: ExportFormat, { rowIds, columnIds, dtype, filtered, 
     case "mtx":
       return pairs * 6;
     case "pairs":
-      return pairs * (meanLength(rowIds) + meanLength(columnIds) + 4);
+      return pairs && pairs * (meanLength(rowIds) + meanLength(columnIds) + 4);
     default:
       return cells * 2;
   }

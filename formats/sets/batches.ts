@@ -23,8 +23,7 @@ export async function checkThrough(
   }
   if (size > KEPT_BYTES) return again;
   return async function* () {
-    // Copies, so that a caller may transfer or change what it is given.
-    for (const { data, offsets } of kept) yield { data: data.slice(), offsets: offsets.slice() };
+    yield* kept;
   };
 }
 

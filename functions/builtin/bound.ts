@@ -21,7 +21,7 @@ export const NO_BOUND: Bound = { size: 0, keysOf: () => new Float64Array(), clos
 
 /** A bound on one count of each item. `closest` gets the nearest counts of two boxes, which are equal if they overlap. */
 export function byCount(
-  count: (data: Uint8Array, start: number, end: number, layout: Layout) => number,
+  count: (data: DataView, start: number, end: number, layout: Layout) => number,
   closest: (lesser: number, greater: number) => number,
 ): Bound {
   return {
@@ -29,7 +29,8 @@ export function byCount(
     keysOf(items, layout) {
       const { data, offsets } = items;
       const keys = new Float64Array(countOf(items));
-      for (let at = 0; at < keys.length; at++) keys[at] = count(data, offsets[at], offsets[at + 1], layout);
+      const view = new DataView(data.buffer, data.byteOffset, data.length);
+      for (let at = 0; at < keys.length; at++) keys[at] = count(view, offsets[at], offsets[at + 1], layout);
       return keys;
     },
     closest(a, b) {

@@ -50,26 +50,34 @@ export interface Comm<Result> {
 export class Coordinator<Result> {
   readonly ledger: Ledger;
   readonly roster = new Roster();
-  readonly blocks: Map<string, Block>;
   readonly inputBytes: number;
+  readonly blockCount: number;
   readonly routes: Job<Result>["routes"];
   /** By pool. Workers of two pools share no key, and seldom a network, so each pool is seeded by the master. */
   readonly #trees = new Map<string, Tree>();
   readonly #rowStarts: BlockStarts;
   readonly #columnStarts: BlockStarts;
+  readonly #inputs: Block[];
+  #byHash?: Map<string, Block>;
 
   constructor(
     private readonly job: Job<Result>,
     private readonly comm: Comm<Result>,
   ) {
     const { code, rows, columns, shape, maxSide } = job;
-    this.blocks = new Map([...(code ? [code] : []), ...(columns ?? []), ...rows].map((block) => [block.hash, block]));
-    this.inputBytes = [...this.blocks.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    this.#inputs = [...new Set([...(code ? [code] : []), ...(columns ?? []), ...rows])];
+    this.inputBytes = this.#inputs.reduce((sum, { bytes }) => sum + bytes, 0);
+    this.blockCount = this.#inputs.length;
     this.#rowStarts = blockStarts(rows);
     this.#columnStarts = columns ? blockStarts(columns) : [0, 1];
     this.routes = job.routes;
     const [rowStarts, columnStarts] = job.routes ? [job.routes.starts, [0, 1]] : [this.#rowStarts, this.#columnStarts];
     this.ledger = new Ledger({ shape, maxSide, rowStarts, columnStarts, bounds: job.pruning?.bounds }, job.sizing);
+  }
+
+  /** By hash. The first use has deferred blocks packed. */
+  get blocks(): Map<string, Block> {
+    return (this.#byHash ??= new Map(this.#inputs.map((block) => [block.hash, block])));
   }
 
   receive(

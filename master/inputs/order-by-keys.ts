@@ -41,18 +41,21 @@ class KeyTree {
 
   arrange(start: number, end: number): void {
     if (end - start <= LEAF) return;
+    const key = this.#widest(start, end, SAMPLE) ?? this.#widest(start, end, end - start);
+    if (key === undefined) return;
     const bit = 31 - Math.clz32(start ^ (end - 1));
     const cut = ((end - 1) >> bit) << bit;
-    this.#select(start, end - 1, cut, this.#widest(start, end));
+    this.#select(start, end - 1, cut, key);
     this.arrange(start, cut);
     this.arrange(cut, end);
   }
 
-  /** The key in which a sample of these items differs most. */
-  #widest(start: number, end: number): number {
+  /** The key in which a sample of these items differs most. Undefined if it differs in none. */
+  #widest(start: number, end: number, sample: number): number | undefined {
     const [keys, size] = [this.#keys, this.#size];
-    const step = Math.ceil((end - start) / SAMPLE) * size;
-    let [widest, most] = [0, 0];
+    const step = Math.ceil((end - start) / sample) * size;
+    let widest: number | undefined;
+    let most = 0;
     for (let key = 0; key < size; key++) {
       let least = keys[start * size + key];
       let greatest = least;

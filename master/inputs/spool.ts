@@ -23,13 +23,16 @@ export class Spool {
   #offsets: Uint32Array = new Uint32Array();
   #overflow?: { file: FileHandle; size: number };
 
+  get isInMemory(): boolean {
+    return !this.#overflow;
+  }
+
   async add({ data, offsets }: PackedItems): Promise<void> {
     const bytes = data.subarray(0, offsets[offsets.length - 1]);
     this.bytes += bytes.length;
-    // Copied, since a reader may fill the same buffers again.
     this.#batches.push({
-      offsets: offsets.slice(),
-      data: this.bytes <= MOST_IN_MEMORY ? new Uint8Array(bytes) : await this.#spill(bytes),
+      offsets,
+      data: this.bytes <= MOST_IN_MEMORY ? withoutSlack(bytes) : await this.#spill(bytes),
     });
     this.#starts.push(this.#starts[this.#starts.length - 1] + offsets.length - 1);
   }
@@ -79,11 +82,8 @@ export class Spool {
     for (let from = 0, to = 1; from < items.length; from = to++) {
       const batch = this.#homes[items[from]];
       while (items[to] === items[to - 1] + 1 && items[to] < this.#starts[batch + 1]) to++;
-      const { offsets, data } = this.#batches[batch];
-      const [start, end] = [
-        offsets[items[from] - this.#starts[batch]],
-        offsets[items[to - 1] - this.#starts[batch] + 1],
-      ];
+      const { data } = this.#batches[batch];
+      const [start, end] = [this.#offsets[items[from]], this.#offsets[items[to - 1]] + this.#sizes[items[to - 1]]];
       segments.push(
         data instanceof Uint8Array
           ? data.subarray(start, end)
@@ -111,6 +111,11 @@ export class Spool {
     this.#overflow.size += bytes.length;
     return { file, offset: size, length: bytes.length };
   }
+}
+
+/** A view keeps the whole of its buffer alive. */
+function withoutSlack(bytes: Uint8Array): Uint8Array {
+  return bytes.buffer.byteLength > 1.25 * bytes.length ? new Uint8Array(bytes) : bytes;
 }
 
 function sumOf(sizes: Uint32Array): number {

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { encodeTrailer, readSegments, type Segment, type Trailer } from "../../protocol/block.js";
 import type { BlockRef } from "../../protocol/messages.js";
+import { byteLengthOf } from "../../store/partitions/record-format.js";
 import type { BlockStarts } from "../core/ledger/backlog.js";
 
 const HASH_STEP = 4 << 20;
@@ -19,13 +20,30 @@ export async function makeBlock(data: Segment[], trailer: Trailer): Promise<Bloc
     else
       for (let at = 0; at < segment.length; at += HASH_STEP) hash.update(await readSegments([segment], at, HASH_STEP));
   }
+  return { ...outlineOf(byteLengthOf(segments), trailer), hash: hash.digest("hex"), segments };
+}
+
+/** A block of records that are in memory. They are gathered and hashed at first use, so that pilots can start meanwhile. */
+export function deferredBlock(gather: () => Uint8Array[], trailer: Trailer & { kind: "records" }): Block {
+  const end = encodeTrailer(trailer);
+  const bytes = trailer.sizes.reduce((sum, size) => sum + size, end.length);
+  let [segments, hash]: [Uint8Array[]?, string?] = [];
+  const gathered = (): Uint8Array[] => (segments ??= [...gather(), end]);
   return {
-    hash: hash.digest("hex"),
-    bytes: segments.reduce((sum, { length }) => sum + length, 0),
-    kind: trailer.kind,
-    count: trailer.kind === "records" ? trailer.sizes.length : trailer.files.length,
-    segments,
+    ...outlineOf(bytes, trailer),
+    get segments() {
+      return gathered();
+    },
+    get hash() {
+      return (hash ??= gathered()
+        .reduce((sum, segment) => sum.update(segment), createHash("sha256"))
+        .digest("hex"));
+    },
   };
+}
+
+function outlineOf(bytes: number, trailer: Trailer): Pick<Block, "bytes" | "kind" | "count"> {
+  return { bytes, kind: trailer.kind, count: trailer.kind === "records" ? trailer.sizes.length : trailer.files.length };
 }
 
 export function blockStarts(blocks: Block[]): BlockStarts {

@@ -18,21 +18,22 @@ export interface SampledCell {
   items: SampledItem[];
 }
 
-/** A few stored cells in which another version of the function would be likely to show. It reads the run's inputs again. */
-export async function someCells(workspace: Workspace, name: string): Promise<SampledCell[]> {
+/** A few stored cells in which another version of the function would be likely to show. `withItems` reads the inputs again. */
+export async function someCells(workspace: Workspace, name: string, withItems = true): Promise<SampledCell[]> {
   const folder = await requireRun(workspace, name);
   const { run: recipe } = folder.manifest;
   if (!recipe) return [];
-  const cells = await useMatrices(workspace, [name], ([matrix]) => sampleCells(matrix));
+  const cells = (await useMatrices(workspace, [name], ([matrix]) => sampleCells(matrix)))
+    .filter(({ filtered }) => !filtered)
+    .map(({ row, column, value }): SampledCell => ({ row, column, value, items: [] }));
+  if (!withItems) return cells;
   const stored = { folder, recipe, axes: await folder.axes() };
   const sides: AxisItems[] = [];
   try {
     for (const side of recipe.inputs.keys()) sides.push(await findAgain(workspace, stored, side, {}));
     const [rows, columns = rows] = sides;
-    const sampled = [];
-    for (const { row, column, value } of cells.filter(({ filtered }) => !filtered))
-      sampled.push({ row, column, value, items: [await itemAt(rows, row), await itemAt(columns, column)] });
-    return sampled;
+    for (const { row, column, items } of cells) items.push(await itemAt(rows, row), await itemAt(columns, column));
+    return cells;
   } finally {
     await closeSets(sides.map(({ set }) => set));
   }

@@ -250,7 +250,8 @@ class Matrix:
             seconds_per_call = (status["coreSeconds"] or 0) / max(1, status["pairs"]["computed"])
             # Inputs that have changed or gone since the run leave nothing to compare.
             with contextlib.suppress(InputError):
-                self._recheck.verify(self.name, self._engine.read("sample", name=self._address()), seconds_per_call)
+                cells = self._engine.read("sample", name=self._address(), withItems=self._recheck.needs_items)
+                self._recheck.verify(self.name, cells, seconds_per_call)
             self._recheck = None
 
     def _staging(self) -> Staging:

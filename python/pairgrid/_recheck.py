@@ -38,6 +38,11 @@ class Recheck:
     sides: list[Items]
     is_block: bool
 
+    @property
+    def needs_items(self) -> bool:
+        """Whether the engine must read the inputs again. Objects are at hand as they are."""
+        return any(side.kind != "objects" for side in self.sides)
+
     def verify(self, name: str, cells: list[dict[str, Any]], seconds_per_call: float) -> None:
         """A callable that cannot run here, or that gives other values each time, proves nothing."""
         stored = [float(cell["value"]) for cell in cells]
@@ -66,8 +71,9 @@ class Recheck:
 
     def _values(self, cell: dict[str, Any]) -> list[float]:
         """All that the cell may hold: one of several values, or the second of the mirror cell's pair."""
-        a = self._item(self.sides[0], cell["row"], cell["items"][0])
-        b = self._item(self.sides[-1], cell["column"], cell["items"][1])
+        stored = cell["items"] or [{}, {}]
+        a = self._item(self.sides[0], cell["row"], stored[0])
+        b = self._item(self.sides[-1], cell["column"], stored[1])
         values = _numbers(self.function(a, b))
         return values + _numbers(self.function(b, a)) if len(values) > 1 and len(self.sides) == 1 else values
 

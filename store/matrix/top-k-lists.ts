@@ -26,23 +26,20 @@ export class TopKLists {
   readonly #values: Values;
   readonly #others: Values[];
   readonly #columns: Uint32Array;
-  /** The threshold, or NaN. */
-  readonly #limit: number;
   readonly #counts: Uint32Array;
-  /** Per row, the worst value of a full list, or else the limit. Side by side, they are read far sooner than the heaps. */
+  /** Per row, the worst value of a full list, or else the threshold or NaN. They are read far sooner than the heaps. */
   readonly #cutoffs: Values;
   /** Per row, the cost of the best cell that is known to be dropped, or NaN. */
   readonly #dropped: Float64Array;
 
   constructor({ rows, k, dtype, score, threshold = Number.NaN, planes = 1 }: TopKOptions) {
-    this.#limit = roundTo(dtype, threshold);
     this.#others = Array.from({ length: planes - 1 }, () => new (valuesOf(dtype))(rows * k));
     this.#k = k;
     this.#sign = score === "distance" ? 1 : -1;
     this.#values = new (valuesOf(dtype))(rows * k);
     this.#columns = new Uint32Array(rows * k);
     this.#counts = new Uint32Array(rows);
-    this.#cutoffs = new (valuesOf(dtype))(rows).fill(this.#limit);
+    this.#cutoffs = new (valuesOf(dtype))(rows).fill(roundTo(dtype, threshold));
     this.#dropped = new Float64Array(rows).fill(Number.NaN);
   }
 

@@ -33,12 +33,11 @@ export const tanimoto: Builtin = {
   bound: () => byCount(bitsSet, (fewer, more) => (fewer === more ? 1 : fewer / more)),
 };
 
-export function bitsSet(data: Uint8Array, start: number, end: number): number {
+export function bitsSet(data: DataView, start: number, end: number): number {
   let count = 0;
   let at = start;
-  for (; at + 4 <= end; at += 4)
-    count += popcount(data[at] | (data[at + 1] << 8) | (data[at + 2] << 16) | (data[at + 3] << 24));
-  for (; at < end; at++) count += popcount(data[at]);
+  for (; at + 4 <= end; at += 4) count += popcount(data.getInt32(at, true));
+  for (; at < end; at++) count += popcount(data.getUint8(at));
   return count;
 }
 

@@ -11,9 +11,9 @@ export const levenshtein: Builtin = {
   bound: () => ({ ...byCount(lengthOf, (shorter, longer) => longer - shorter), weighs: true }),
 };
 
-function lengthOf(data: Uint8Array, start: number, end: number, { kind }: Layout): number {
+function lengthOf(data: DataView, start: number, end: number, { kind }: Layout): number {
   let length = end - start;
-  for (let at = start; kind === "text" && at < end; at++) if ((data[at] & 0xc0) === 0x80) length--;
+  for (let at = start; kind === "text" && at < end; at++) if ((data.getUint8(at) & 0xc0) === 0x80) length--;
   return length;
 }
 

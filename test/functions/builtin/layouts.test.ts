@@ -118,6 +118,21 @@ test("A and B may hold the same numbers in different layouts", () => {
   }
 });
 
+test("a threshold that would keep too many cells answers for the first rows, whatever the two layouts", () => {
+  const rows = [0, 1, 3].map((x) => [x, 0, 1]);
+  const layouts = [vectors(rows), vectors(rows, "float64"), sparse(rows)];
+  const limits = { filter: { kind: "threshold", threshold: 2 }, mostKept: 6, stop: new Int32Array(1) };
+  for (const kernel of KERNELS) {
+    for (const [a, b] of layouts.flatMap((one) => layouts.map((other) => [one, other]))) {
+      const [down, across] = [a, b].map(({ items }) => ({ ...packUnequal(items), first: 0 }));
+      const sides = { layout: a.layout, columnLayout: b.layout, rows: down, columns: across };
+      const kept = computeTile({ kernel, spec: specOf("manhattan"), ...sides, ...limits });
+      const cells = Array.from(kept.values, (value, n) => `${kept.rows[n]},${kept.columns[n]}=${value}`);
+      expect([kept.done, cells.sort().join(" ")], kernel).toEqual([6, "0,0=0 0,1=1 1,0=1 1,1=0 1,2=2"]);
+    }
+  }
+});
+
 const texts = (strings) => ({ layout: { kind: "text" }, items: strings.map((text) => Buffer.from(text)) });
 
 test("levenshtein on text counts characters and respects case", () => {
