@@ -38,10 +38,17 @@ export async function* parseFasta(path: string, chunks: AsyncIterable<Buffer>): 
 }
 
 /** Moves the run of letters at `from` down to `to`, and returns its length. */
-function moveLetters(chunk: Uint8Array, from: number, to: number): number {
+function moveLetters(chunk: Uint8Array, words: DataView, from: number, to: number): number {
   const classes = CLASSES;
   const most = chunk.length - from;
   let count = 0;
+  for (; count + 4 <= most; count += 4) {
+    const word = words.getInt32(from + count, true);
+    // A byte's top bit ends up set if the byte is ASCII and, in lower case, from "a" on but not past "z".
+    const lower = word | 0x20202020;
+    if (~(~lower & (lower + 0x1f1f1f1f) & ~(lower + 0x05050505)) & 0x80808080) break;
+    words.setInt32(to + count, word, true);
+  }
   for (; count < most; count++) {
     const byte = chunk[from + count];
     if (classes[byte] !== LETTER) break;
@@ -66,6 +73,7 @@ class FastaParser {
     let from = 0;
     let to = 0;
     const { length: end, buffer, byteOffset } = chunk;
+    const words = new DataView(buffer, byteOffset, end);
     while (at < end) {
       const byte = chunk[at];
       if (byte === LF || byte === CR) {
@@ -82,7 +90,7 @@ class FastaParser {
         if (this.state === "header") this.addHeader(chunk.toString("latin1", start, at));
       } else if (CLASSES[byte] === LETTER && this.record) {
         this.state = "letters";
-        const count = moveLetters(chunk, at, to);
+        const count = moveLetters(chunk, words, at, to);
         at += count;
         to += count;
       } else if (CLASSES[byte] === FILLER) {

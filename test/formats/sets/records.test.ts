@@ -10,6 +10,22 @@ const box = scratch();
 const read = (content, options) => load(box.write("set", content), options);
 
 describe("FASTA", () => {
+  test("each byte is a letter, a filler or refused, wherever it stands among letters", async () => {
+    for (let byte = 0; byte < 256; byte++) {
+      const character = String.fromCharCode(byte);
+      const kept = /[a-z*.?~-]/i.test(character) ? character : "0123456789 \t\r\n\x1a".includes(character) && "";
+      for (let at = 1; at < 9; at++) {
+        const around = (middle) => `${"AzZaAzZa".slice(0, at)}${middle}zaZAz`;
+        const records = parseFasta("set", [Buffer.from(`>a\n${around(character)}`, "latin1")]);
+        const letters = await records.next().then(
+          async () => Buffer.from((await records.next()).value[0].letters).toString(),
+          (error) => error.message,
+        );
+        expect(letters).toEqual(kept === false ? expect.stringContaining("cannot be part") : around(kept));
+      }
+    }
+  });
+
   const CLEAN = ">a first\nACGT\nac\n>bé\tsecond\nMK*-\n";
   test.each([
     CLEAN,
