@@ -1,7 +1,8 @@
-import { closeSync, existsSync, openSync, readdirSync, renameSync, rmSync, statSync, writevSync } from "node:fs";
-import { mkdtemp, open, readdir, rename, rm } from "node:fs/promises";
+import { closeSync, existsSync, openSync, read, readdirSync, renameSync, rmSync, statSync, writevSync } from "node:fs";
+import { mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import * as z from "zod";
 import { newId } from "../common/ids.js";
 import { identify, isAlive } from "../common/processes.js";
@@ -60,14 +61,16 @@ export async function unwrap(folder: string, [, text]: Buffer[]): Promise<Buffer
   const { name, sizes } = label.parse(JSON.parse(text.toString()));
   const length = lengthOf(sizes);
   const path = join(folder, name);
-  const file = await open(path, "r");
+  // Only the reading is worth a trip to another thread.
+  const file = openSync(path, "r");
   try {
     const bytes = Buffer.from(allocate(length), 0, length);
-    if ((await file.read(bytes, 0, length, 0)).bytesRead !== length)
+    if ((await promisify(read)(file, bytes, 0, length, 0)).bytesRead !== length)
       throw new RangeError("a shared message is cut short");
     return sizes.map((size, index) => bytes.subarray(lengthOf(sizes.slice(0, index))).subarray(0, size));
   } finally {
-    await Promise.all([file.close(), rename(path, path + SPARE)]);
+    closeSync(file);
+    renameSync(path, path + SPARE);
   }
 }
 

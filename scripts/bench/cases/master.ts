@@ -5,6 +5,7 @@ import { type BenchCase, figure, timesAsFast } from "../case.js";
 import type { TileTrial } from "../cluster/tile-rate.main.js";
 import { python } from "../peers.js";
 import { timePeer } from "../python-peer.js";
+import { medianRound, ROUNDS_METHOD } from "../rounds.js";
 
 const CONNECTIONS = 1000;
 const TILE_SIDE = 16;
@@ -22,15 +23,20 @@ async function master(bench: Bench): Promise<void> {
     workers: await bundled("imitation-workers"),
   };
   await bench.workspace();
-  const ours = Number((await bench.time(process.execPath, [await bundled("tile-rate"), JSON.stringify(trial)])).stdout);
-  const peer = await timePeer(bench, interpreter, "dask_tasks.py", [tasks]);
-  const theirs = tasks / peer.workSeconds;
+  const args = [await bundled("tile-rate"), JSON.stringify(trial)];
+  // The seconds are those of as many tiles as Dask has tasks.
+  const { ours, bare } = await medianRound(async () => {
+    const rate = Number((await bench.time(process.execPath, args)).stdout);
+    const { name, workSeconds } = await timePeer(bench, interpreter, "dask_tasks.py", [tasks]);
+    const text = `${name}: ${figure(tasks / workSeconds)} tasks/s`;
+    return { ours: { seconds: tasks / rate }, bare: { seconds: workSeconds, text } };
+  });
   bench.report({
     work: `one master, ${figure(CONNECTIONS)} connections`,
-    ours: `${figure(ours)} tiles/s`,
-    peer: `${peer.name}: ${figure(theirs)} tasks/s`,
-    ...timesAsFast(ours / theirs, 20),
-    method: `The real socket, ledger, store and catalog, without the status file and telemetry, commit tiles of ${TILE_SIDE ** 2} cells from imitation workers in another process, each on its own CURVE connection. Dask has a worker per core, and both are timed once their workers have joined.`,
+    ours: `${figure(tasks / ours.seconds)} tiles/s`,
+    peer: bare.text,
+    ...timesAsFast(bare.seconds / ours.seconds, 20),
+    method: `The real socket, ledger, store and catalog, without the status file and telemetry, commit tiles of ${TILE_SIDE ** 2} cells from imitation workers in another process, each on its own CURVE connection. Dask has a worker per core, and both are timed once their workers have joined. ${ROUNDS_METHOD}`,
   });
 }
 

@@ -5,6 +5,7 @@ import { type BenchCase, figure, seconds, timesAsFast } from "../case.js";
 import { consume, timeRun } from "../ours.js";
 import { python } from "../peers.js";
 import { scaledFrom, timePeer } from "../python-peer.js";
+import { medianRound, ROUNDS_METHOD } from "../rounds.js";
 
 const [BITS, THRESHOLD] = [2048, 0.7];
 /** FPSim2 searches for one in this many. */
@@ -26,30 +27,29 @@ function race(kind: "Morgan" | "path", items: number): BenchCase["run"] {
     const interpreter = await python("FPSim2");
     const writer = packagePath("scripts", "bench", "peers", "write_fingerprints.py");
     await bench.time(interpreter, [writer, "items.fps", kind, String(count), String(BITS)]);
-    const ours = await timeRun(bench, [
-      "items.fps",
-      "--using",
-      "tanimoto",
-      "--threshold",
-      String(THRESHOLD),
-      "--out",
-      "ours.tsv",
-    ]);
-    const peer = await timePeer(bench, interpreter, "fpsim2_search.py", ["items.fps", THRESHOLD, STEP]);
-    const kept: number[][] = [];
-    await consume(bench, ours, async (matrix) => {
-      for await (const { rows, columns, values } of matrix.pairs())
-        for (let n = 0; n < rows.length; n++) kept.push([rows[n], columns[n], values[n]]);
+    const args = ["items.fps", "--using", "tanimoto", "--threshold", String(THRESHOLD), "--out", "ours.tsv"];
+    const { ours, bare } = await medianRound(async () => {
+      const run = await timeRun(bench, args);
+      const peer = await timePeer(bench, interpreter, "fpsim2_search.py", ["items.fps", THRESHOLD, STEP]);
+      const kept: number[][] = [];
+      await consume(bench, run, async (matrix) => {
+        for await (const { rows, columns, values } of matrix.pairs())
+          for (let n = 0; n < rows.length; n++) kept.push([rows[n], columns[n], values[n]]);
+      });
+      await checkPairs(bench, kept);
+      const search = peer.workSeconds / peer.share;
+      return {
+        ours: run,
+        bare: { seconds: search, text: `${peer.name}: ${seconds(search)}${scaledFrom(peer.share)}` },
+      };
     });
-    await checkPairs(bench, kept);
-    const search = peer.workSeconds / peer.share;
+    const ratio = bare.seconds / ours.seconds;
     bench.report({
       work: `Tanimoto ≥ ${THRESHOLD}, ${figure(count)} ${kind} fingerprints of ${figure(BITS)} bits`,
       ours: seconds(ours.seconds),
-      peer: `${peer.name}: ${seconds(search)}${scaledFrom(peer.share)}`,
-      ...(kind === "Morgan" ? timesAsFast(search / ours.seconds, 15) : { ratio: `${figure(search / ours.seconds)} ×` }),
-      method:
-        "RDKit's Morgan fingerprints of radius 2, and its much denser path fingerprints, of molecules that are each joined from parts of two of the NCI compounds that it ships. pairgrid's time is from FPS to a table of pairs. FPSim2's is its search alone, over the later items whose bit counts can reach the threshold, for every tenth item; those pairs are compared.",
+      peer: bare.text,
+      ...(kind === "Morgan" ? timesAsFast(ratio, 15) : { ratio: `${figure(ratio)} ×` }),
+      method: `RDKit's Morgan fingerprints of radius 2, and its much denser path fingerprints, of molecules that are each joined from parts of two of the NCI compounds that it ships. pairgrid's time is from FPS to a table of pairs. FPSim2's is its search alone, over the later items whose bit counts can reach the threshold, for every tenth item; those pairs are compared. ${ROUNDS_METHOD}`,
     });
   };
 }

@@ -34,7 +34,8 @@ console.log(await tilesPerSecond(opened).finally(() => opened.close()));
 
 async function tilesPerSecond(workspace: Workspace): Promise<number> {
   const catalog = await workspace.catalog();
-  const [id, name, folder] = [newId(), "tiles", "tiles"];
+  const id = newId();
+  const [name, folder] = [`tiles-${id}`, `tiles-${id}`];
   await claimDataset(catalog, { id, name, kind: "matrix", fingerprint: id, restricted: false, parents: [] });
   await registerRun(catalog, { id, folder, functionHash: "" });
   await raiseEpoch(catalog, id, EPOCH);
