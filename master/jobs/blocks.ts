@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { encodeTrailer, readSegments, type Segment, type Trailer } from "../../protocol/block.js";
 import type { BlockRef } from "../../protocol/messages.js";
-import { byteLengthOf } from "../../store/partitions/record-format.js";
 import type { BlockStarts } from "../core/ledger/backlog.js";
 
 const HASH_STEP = 4 << 20;
@@ -20,7 +19,8 @@ export async function makeBlock(data: Segment[], trailer: Trailer): Promise<Bloc
     else
       for (let at = 0; at < segment.length; at += HASH_STEP) hash.update(await readSegments([segment], at, HASH_STEP));
   }
-  return { ...outlineOf(byteLengthOf(segments), trailer), hash: hash.digest("hex"), segments };
+  const bytes = segments.reduce((sum, { length }) => sum + length, 0);
+  return { ...outlineOf(bytes, trailer), hash: hash.digest("hex"), segments };
 }
 
 /** A block of records that are in memory. They are gathered and hashed at first use, so that pilots can start meanwhile. */
