@@ -16,6 +16,20 @@ export function softLimit(name: "address space" | "open files"): number {
   }
 }
 
+/** With less address space than this, in kB, chance decides where a process dies, and it may say nothing. */
+const LEAST_SPACE = { pairgrid: 1_200_000, "the embedded catalog": 1_750_000 };
+
+/** Why `ulimit -v` keeps this from starting, with the cure. Undefined if it does not. */
+export function lackOfSpace(what: keyof typeof LEAST_SPACE): string | undefined {
+  const space = softLimit("address space");
+  if (space >= LEAST_SPACE[what] * 1024) return undefined;
+  return `${allowed(space)}, too little to start ${what}: raise it to 4 GB, or work inside a job`;
+}
+
+function allowed(space: number): string {
+  return `"ulimit -v" allows a process ${space / 1024} kB of address space`;
+}
+
 /** What a core takes: the pipes to its function's processes, or its thread's event loop. */
 const FILES = { ofProcess: 64, ofCore: 10 };
 
@@ -37,7 +51,7 @@ export function adviceOnLimit(error: unknown): string | undefined {
   }
   const space = softLimit("address space");
   if (OUT_OF_MEMORY.test(text) && Number.isFinite(space)) {
-    return `"ulimit -v" allows a process ${space / 1024} kB of address space: raise it, use fewer --cores, or work inside a job.`;
+    return `${allowed(space)}: raise it, use fewer --cores, or work inside a job.`;
   }
   return undefined;
 }

@@ -32,10 +32,14 @@ async function withWorkspace() {
 
 const cells = () => readMatrix(box.path("m.tsv")).cells.flat();
 
+function under(limit, command, options) {
+  const shell = ["-c", `ulimit ${limit} && exec "$@"`, "bash", ...command];
+  return execa("bash", shell, { cwd: box.folder, env: box.env, reject: false, ...options });
+}
+
 test.each(["-v 4194304", "-n 256"])("under ulimit %s, with 64 cores, everything works", async (limit) => {
   const limited = async (...args) => {
-    const shell = ["-c", `ulimit ${limit} && exec "$@"`, "bash", ...PAIRGRID, ...args];
-    const { exitCode, stdout, stderr } = await execa("bash", shell, { cwd: box.folder, env: box.env, reject: false });
+    const { exitCode, stdout, stderr } = await under(limit, [...PAIRGRID, ...args]);
     expect(exitCode, stderr).toBe(0);
     return stdout;
   };
@@ -54,16 +58,31 @@ test.each(["-v 4194304", "-n 256"])("under ulimit %s, with 64 cores, everything 
   }
 });
 
-test("a limit too low to start under is named, and harms nothing", async () => {
+async function withStoppedCatalog(work) {
   await box.json(["import", "scans", writeRecords(box, "a", 3)]);
   await endCatalog(box.home, "SIGTERM");
-  const shell = ["-c", 'ulimit -v 1500000 && exec "$@"', "bash", ...PAIRGRID, "query", "scans"];
-  const { stderr } = await execa("bash", shell, { cwd: box.folder, env: box.env, reject: false });
-  expect(stderr).toContain('"ulimit -v" allows a process 1500000 kB');
+  await work();
   await until(async () => (await box.pairgrid(["query", "scans"])).exitCode === 0);
   expect(await box.json(["query", "scans"])).toHaveLength(3);
   expect(existsSync(box.path(".pairgrid", "catalog", "set-aside"))).toBe(false);
-});
+}
+
+test("a limit too low to start under is named, and harms nothing", () =>
+  withStoppedCatalog(async () => {
+    for (const space of [1_000_000, 1_199_999, 1_500_000, 1_749_999]) {
+      const { exitCode, stderr } = await under(`-v ${space}`, [...PAIRGRID, "query", "scans"]);
+      expect(stderr).toContain(`"ulimit -v" allows a process ${space} kB`);
+      expect(exitCode).toBe(1);
+    }
+  }));
+
+test("a catalog that finds no memory for its data ends, and does not take that for damage", () =>
+  withStoppedCatalog(async () => {
+    // Without the flag that a command would give it, V8 asks for 10 GB.
+    const catalog = [process.execPath, packagePath("dist", "catalog.main.js"), box.path(".pairgrid", "catalog")];
+    const { exitCode, stdio } = await under("-v 4194304", catalog, { stdio: ["ignore", "pipe", "pipe", "pipe"] });
+    expect([exitCode, stdio[3]]).toEqual([1, ""]);
+  }));
 
 test("under nohup, a run outlives a hang-up", async () => {
   await withWorkspace();

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Pool } from "pg";
 import { makeDurableFolder } from "../../common/durable.js";
 import { codeOf, failure, isDiskFull, messageOf, PairgridError } from "../../common/errors.js";
-import { adviceOnLimit, softLimit } from "../../common/limits.js";
+import { adviceOnLimit, lackOfSpace, softLimit } from "../../common/limits.js";
 import { packagePath } from "../../common/paths.js";
 import { type Connections, createPool } from "../pool.js";
 import { catalogFolder, SOCKET_PORT, warningFile, workspaceId } from "./layout.js";
@@ -95,6 +95,8 @@ export function embeddedConnections(home: string, warn: (text: string) => void):
 
 /** Returns once the process listens, or has found that another got there first. */
 async function startProcess(home: string): Promise<void> {
+  const lack = lackOfSpace("the embedded catalog");
+  if (lack) throw failure(lack);
   const { execa } = await import("execa");
   // V8 reserves 10 GB round WebAssembly's memory, unless it may check the bounds itself.
   const flags = Number.isFinite(softLimit("address space")) ? ["--disable-wasm-trap-handler"] : [];
