@@ -190,8 +190,7 @@ export class Dispatcher<Result> extends EventEmitter<DispatcherEvents> {
       note: (text) => this.options.onNote?.(this.supplies.length > 1 ? `${name}: ${text}` : text),
     });
     this.supplies.push(supply);
-    // The blocks are packed while the first pilots start.
-    void supply.started.then(() => this.#isEnding || this.#guard(() => this.coordinator.blocks));
+    void supply.started.then(() => this.#isEnding || this.#guard(() => this.coordinator.packAll()));
     return supply;
   }
 

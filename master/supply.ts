@@ -59,10 +59,7 @@ export class Supply {
 
   constructor(
     private readonly options: SupplyOptions,
-    private readonly coordinator: Pick<
-      Coordinator<unknown>,
-      "ledger" | "roster" | "blocks" | "blockCount" | "inputBytes"
-    >,
+    private readonly coordinator: Pick<Coordinator<unknown>, "ledger" | "roster" | "blocks" | "packAll" | "inputBytes">,
     private readonly link: SupplyLink,
   ) {
     const { pool, pairs, resultBytes, figures, workers = heldPilots(pool) } = options;
@@ -214,7 +211,7 @@ export class Supply {
         message: (...received) => this.#onMessage(...received),
         malformed: (id) =>
           this.link.remove(this.coordinator.roster.get(id), "dismissed", "it sent a malformed message"),
-        segments: (hash) => this.coordinator.blocks.get(hash)?.segments,
+        segments: (hash) => this.coordinator.packAll().get(hash)?.segments,
       })
       .catch((error: unknown) => this.link.lost(error));
     const { masterKey, workerKeys, port, sharedMemory } = socket;

@@ -10,7 +10,7 @@ import {
   type ToWorker,
 } from "../../protocol/messages.js";
 import { firstCells } from "../../store/matrix/geometry.js";
-import { type Block, blockStarts } from "../jobs/blocks.js";
+import { type Block, blockStarts, type PackedBlock } from "../jobs/blocks.js";
 import type { Job } from "./job.js";
 import { type BlockStarts, blockAt } from "./ledger/backlog.js";
 import type { LedgerCommand, LedgerEvent } from "./ledger/events.js";
@@ -50,24 +50,22 @@ export interface Comm<Result> {
 export class Coordinator<Result> {
   readonly ledger: Ledger;
   readonly roster = new Roster();
+  readonly blocks: Block[];
   readonly inputBytes: number;
-  readonly blockCount: number;
   readonly routes: Job<Result>["routes"];
   /** By pool. Workers of two pools share no key, and seldom a network, so each pool is seeded by the master. */
   readonly #trees = new Map<string, Tree>();
   readonly #rowStarts: BlockStarts;
   readonly #columnStarts: BlockStarts;
-  readonly #inputs: Block[];
-  #byHash?: Map<string, Block>;
+  #packed?: Map<string, PackedBlock>;
 
   constructor(
     private readonly job: Job<Result>,
     private readonly comm: Comm<Result>,
   ) {
     const { code, rows, columns, shape, maxSide } = job;
-    this.#inputs = [...new Set([...(code ? [code] : []), ...(columns ?? []), ...rows])];
-    this.inputBytes = this.#inputs.reduce((sum, { bytes }) => sum + bytes, 0);
-    this.blockCount = this.#inputs.length;
+    this.blocks = [...new Set([...(code ? [code] : []), ...(columns ?? []), ...rows])];
+    this.inputBytes = this.blocks.reduce((sum, { bytes }) => sum + bytes, 0);
     this.#rowStarts = blockStarts(rows);
     this.#columnStarts = columns ? blockStarts(columns) : [0, 1];
     this.routes = job.routes;
@@ -75,9 +73,9 @@ export class Coordinator<Result> {
     this.ledger = new Ledger({ shape, maxSide, rowStarts, columnStarts, bounds: job.pruning?.bounds }, job.sizing);
   }
 
-  /** By hash. The first use has deferred blocks packed. */
-  get blocks(): Map<string, Block> {
-    return (this.#byHash ??= new Map(this.#inputs.map((block) => [block.hash, block])));
+  /** The blocks by hash. They are packed at the first call. */
+  packAll(): Map<string, PackedBlock> {
+    return (this.#packed ??= new Map(this.blocks.map((block) => [block.pack().hash, block.pack()])));
   }
 
   receive(
@@ -213,7 +211,7 @@ export class Coordinator<Result> {
     worker: RosterEntry,
     { block: hash, outcome, seconds, from }: Extract<ToMaster, { type: "fetched" }>,
   ): void {
-    const block = this.blocks.get(hash);
+    const block = this.packAll().get(hash);
     const source = this.#treeOf(worker.pool).sourceOf(worker.id, hash);
     if (!block) return;
     // The tree may have turned to the master since a peer was asked, so the worker says whom it asked.
@@ -224,7 +222,7 @@ export class Coordinator<Result> {
   }
 
   #need(worker: RosterEntry, hashes: string[]): void {
-    const blocks = hashes.filter((hash) => this.blocks.has(hash));
+    const blocks = hashes.filter((hash) => this.packAll().has(hash));
     if (blocks.length > 0) this.#tell(worker.pool, { type: "blocks-needed", worker: worker.id, blocks });
   }
 
@@ -234,12 +232,12 @@ export class Coordinator<Result> {
   }
 
   #treeOf(pool: string): Tree {
-    return entryOf(this.#trees, pool, () => new Tree([...this.blocks.keys()]));
+    return entryOf(this.#trees, pool, () => new Tree([...this.packAll().keys()]));
   }
 
   #tell(pool: string, event: TreeEvent): void {
     for (const { worker, block: hash, source } of this.#treeOf(pool).handle(event)) {
-      const block = this.blocks.get(hash);
+      const block = this.packAll().get(hash);
       const from = source === undefined ? undefined : this.roster.get(source)?.address;
       if (block) this.comm.send(worker, { type: "fetch", block: { hash, bytes: block.bytes, kind: block.kind }, from });
     }
@@ -253,8 +251,8 @@ export class Coordinator<Result> {
         if (this.routes) {
           const sides = this.routes.locate(rectangle);
           const [rows, columns] = [this.job.rows, this.job.columns ?? this.job.rows].map((blocks, side) => {
-            const { hash, count } = blocks[sides[side].block];
-            return { block: hash, start: 0, count, first: side === 0 ? rectangle.row : 0 };
+            const block = blocks[sides[side].block];
+            return { block: block.pack().hash, start: 0, count: block.count, first: side === 0 ? rectangle.row : 0 };
           });
           const message = {
             type: "lease",
@@ -294,5 +292,5 @@ export class Coordinator<Result> {
 
 function span(blocks: Block[], starts: BlockStarts, first: number, count: number): LeaseMessage["rows"] {
   const index = blockAt(starts, first);
-  return { block: blocks[index].hash, start: first - starts[index], count, first };
+  return { block: blocks[index].pack().hash, start: first - starts[index], count, first };
 }

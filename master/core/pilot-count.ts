@@ -35,7 +35,7 @@ export class PilotCount {
   #plan = { workers: 1, at: Number.NEGATIVE_INFINITY };
 
   constructor(
-    private readonly coordinator: Pick<Coordinator<unknown>, "ledger" | "roster" | "blockCount" | "inputBytes">,
+    private readonly coordinator: Pick<Coordinator<unknown>, "ledger" | "roster" | "blocks" | "inputBytes">,
     private readonly demand: Demand,
   ) {
     this.fixed = demand.workers;
@@ -87,14 +87,14 @@ export class PilotCount {
 
   #predict(secondsPerPair: number, pairs: number): Prediction {
     const { demand } = this;
-    const { inputBytes, blockCount } = this.coordinator;
+    const { inputBytes, blocks } = this.coordinator;
     const resultBytes = (demand.resultBytes * pairs) / demand.pairs;
     const work = {
       pairs,
       secondsPerPair,
       spreadSeconds: 0,
       inputBytes,
-      blockBytes: inputBytes / blockCount,
+      blockBytes: inputBytes / blocks.length,
       resultBytes,
     };
     const known = Object.entries(this.#measured()).filter(([, value]) => value !== undefined);

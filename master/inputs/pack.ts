@@ -2,7 +2,7 @@ import { extname } from "node:path";
 import { checkUnchanged, type ItemFile } from "../../formats/item-files.js";
 import type { CapturedFile } from "../../functions/definition.js";
 import type { BlockFile, Segment } from "../../protocol/block.js";
-import { type Block, deferredBlock, makeBlock } from "../jobs/blocks.js";
+import { type Block, makeBlock } from "../jobs/blocks.js";
 import { type LoadedSet, payloadBytes } from "./loaded-set.js";
 
 export interface Packing {
@@ -46,9 +46,7 @@ export async function packBlocks(
     for (const group of cut((item) => spool.sizeOf(item), MOST_ITEMS.records)) {
       const trailer = { kind: "records" as const, layout, sizes: Array.from(spool.sizesOf(group)) };
       const gather = (): Uint8Array[] => spool.segmentsOf(group) as Uint8Array[];
-      blocks.push(
-        spool.isInMemory ? deferredBlock(gather, trailer) : await makeBlock(spool.segmentsOf(group), trailer),
-      );
+      blocks.push(await makeBlock(spool.isInMemory ? gather : spool.segmentsOf(group), trailer));
     }
     return blocks;
   }

@@ -1,49 +1,42 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { encodeTrailer, readSegments, type Segment, type Trailer } from "../../protocol/block.js";
 import type { BlockRef } from "../../protocol/messages.js";
 import type { BlockStarts } from "../core/ledger/backlog.js";
 
 const HASH_STEP = 4 << 20;
 
-/** A block that the master can serve. Its bytes stay where they lie until they are asked for. */
-export interface Block extends BlockRef {
+/** What the master must know of a block to plan the work. */
+export interface Block extends Omit<BlockRef, "hash"> {
   count: number;
+  /** The first call may take long, so it is left until pilots are starting. */
+  pack(): PackedBlock;
+}
+
+/** A block that the master can serve. Its bytes stay where they lie until they are asked for. */
+export interface PackedBlock extends BlockRef {
   segments: Segment[];
 }
 
-export async function makeBlock(data: Segment[], trailer: Trailer): Promise<Block> {
-  const segments = [...data, encodeTrailer(trailer)];
-  const hash = createHash("sha256");
-  for (const segment of segments) {
-    if (segment instanceof Uint8Array) hash.update(segment);
-    else
-      for (let at = 0; at < segment.length; at += HASH_STEP) hash.update(await readSegments([segment], at, HASH_STEP));
-  }
-  const bytes = segments.reduce((sum, { length }) => sum + length, 0);
-  return { ...outlineOf(bytes, trailer), hash: hash.digest("hex"), segments };
-}
-
-/** A block of records that are in memory. They are gathered and hashed at first use, so that pilots can start meanwhile. */
-export function deferredBlock(gather: () => Uint8Array[], trailer: Trailer & { kind: "records" }): Block {
+/** Data on a disk is hashed now. Data in memory can be given as a function, to be gathered and hashed by `pack`. */
+export async function makeBlock(data: Segment[] | (() => Uint8Array[]), trailer: Trailer): Promise<Block> {
   const end = encodeTrailer(trailer);
-  const bytes = trailer.sizes.reduce((sum, size) => sum + size, end.length);
-  let [segments, hash]: [Uint8Array[]?, string?] = [];
-  const gathered = (): Uint8Array[] => (segments ??= [...gather(), end]);
-  return {
-    ...outlineOf(bytes, trailer),
-    get segments() {
-      return gathered();
-    },
-    get hash() {
-      return (hash ??= gathered()
-        .reduce((sum, segment) => sum.update(segment), createHash("sha256"))
-        .digest("hex"));
-    },
+  const sizes =
+    trailer.kind === "records" ? trailer.sizes : trailer.files.map(({ size, inPlace }) => (inPlace ? 0 : size));
+  const outline = { kind: trailer.kind, bytes: sizes.reduce((sum, size) => sum + size, end.length) };
+  const hash = createHash("sha256");
+  if (Array.isArray(data)) for (const segment of data) await feed(hash, segment);
+  let packed: PackedBlock | undefined;
+  const pack = (): PackedBlock => {
+    const [hashed, rest] = Array.isArray(data) ? [data, [end]] : [[], [...data(), end]];
+    for (const part of rest) hash.update(part);
+    return { ...outline, hash: hash.digest("hex"), segments: [...hashed, ...rest] };
   };
+  return { ...outline, count: sizes.length, pack: () => (packed ??= pack()) };
 }
 
-function outlineOf(bytes: number, trailer: Trailer): Pick<Block, "bytes" | "kind" | "count"> {
-  return { bytes, kind: trailer.kind, count: trailer.kind === "records" ? trailer.sizes.length : trailer.files.length };
+async function feed(hash: Hash, segment: Segment): Promise<void> {
+  if (segment instanceof Uint8Array) hash.update(segment);
+  else for (let at = 0; at < segment.length; at += HASH_STEP) hash.update(await readSegments([segment], at, HASH_STEP));
 }
 
 export function blockStarts(blocks: Block[]): BlockStarts {

@@ -68,7 +68,7 @@ export function comparisonJob(options: ComparisonOptions): Job<Tile> {
       dtype,
       score,
       values: options.values?.length,
-      code: code?.hash,
+      code: code?.pack().hash,
       wrap,
       mostCalls: options.mostCalls,
     },

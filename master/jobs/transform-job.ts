@@ -16,7 +16,7 @@ export function transformJob(
 ): Job<TransformTile> {
   const { spec, rows, code, wrap, dependencies, mostCalls } = parts;
   return {
-    work: { task: "transform", spec, dtype: "float64", score: "distance", code: code?.hash, wrap, mostCalls },
+    work: { task: "transform", spec, dtype: "float64", score: "distance", code: code?.pack().hash, wrap, mostCalls },
     dependencies,
     shape: "full",
     rows,

@@ -113,7 +113,7 @@ export function simulate(scenario, onCommit) {
 function jobOf({ rows, columns, shape, self = shape !== "full", blockItems, blockBytes, values, laidOut }) {
   const blocksOf = (side, count) =>
     Array.from({ length: Math.ceil(count / blockItems) }, (_, index) => ({
-      hash: `${side}${index}`,
+      pack: () => ({ hash: `${side}${index}`, bytes: blockBytes, kind: "records" }),
       bytes: blockBytes,
       kind: "records",
       count: Math.min(blockItems, count - index * blockItems),
