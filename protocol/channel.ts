@@ -23,10 +23,9 @@ export function framesOf(message: object, frames: ArrayBufferView[] = []): [stri
  */
 export function encode(message: object, frames?: ArrayBufferView[]): Uint8Array[] {
   const [header, ...parts] = framesOf(message, frames);
-  const size = parts.reduce((sum, { length }) => sum + 8 + padded(length), 0);
-  if (size === 0 || size > MOST_JOINED_BYTES) return [Buffer.from(header), ...parts];
+  if (!isJoined(parts)) return [Buffer.from(header), ...parts];
   let at = padded(Buffer.byteLength(header) + 1);
-  const joined = Buffer.allocUnsafe(at + size).fill(0);
+  const joined = Buffer.allocUnsafe(at + joinedBytes(parts)).fill(0);
   joined.write(header);
   for (const part of parts) {
     joined.writeUInt32LE(part.length, at);
@@ -34,6 +33,15 @@ export function encode(message: object, frames?: ArrayBufferView[]): Uint8Array[
     at += 8 + padded(part.length);
   }
   return [joined];
+}
+
+/** Whether `encode` copies these frames into one, and so has no more use for them. */
+export function isJoined(frames: ArrayBufferView[]): boolean {
+  return frames.length > 0 && joinedBytes(frames) <= MOST_JOINED_BYTES;
+}
+
+function joinedBytes(frames: ArrayBufferView[]): number {
+  return frames.reduce((sum, { byteLength }) => sum + 8 + padded(byteLength), 0);
 }
 
 /** Undefined for anything that is not a message of the schema. */

@@ -23,6 +23,8 @@ const MOST_FRAMES = 32;
 /** Ends the name of a file that has been read. Writing over it costs a third of what a new one does. */
 const SPARE = ".spare";
 
+const readInto = promisify(read);
+
 const label = z.object({
   name: z.string().regex(/^[a-z0-9]+$/),
   sizes: z.array(z.int().min(0).max(MAX_FRAME_BYTES)).max(MOST_FRAMES),
@@ -65,7 +67,7 @@ export async function unwrap(folder: string, [, text]: Buffer[]): Promise<Buffer
   const file = openSync(path, "r");
   try {
     const bytes = Buffer.from(allocate(length), 0, length);
-    if ((await promisify(read)(file, bytes, 0, length, 0)).bytesRead !== length)
+    if ((await readInto(file, bytes, 0, length, 0)).bytesRead !== length)
       throw new RangeError("a shared message is cut short");
     return sizes.map((size, index) => bytes.subarray(lengthOf(sizes.slice(0, index))).subarray(0, size));
   } finally {

@@ -9,7 +9,7 @@ import { collectGarbage } from "../common/garbage.js";
 import { newId } from "../common/ids.js";
 import { recycle, setResultMemory } from "../common/tile-memory.js";
 import type { LongCall, Span } from "../functions/evaluator.js";
-import { decode, encode, Outbox, viewOf } from "../protocol/channel.js";
+import { decode, encode, isJoined, Outbox, viewOf } from "../protocol/channel.js";
 import { type BlockRef, type LeaseMessage, toWorker, type Work } from "../protocol/messages.js";
 import { PilotSlots } from "../protocol/result-slots.js";
 import { wrap } from "../protocol/shared-memory.js";
@@ -106,8 +106,7 @@ export class Worker {
         // What the function has printed goes first, so that the log is whole when the last result arrives.
         for (const text of this.#printout.take()) outbox.post(encode({ type: "log", text }));
         const encoded = encode(message, frames);
-        // A small message holds copies of its frames.
-        if (encoded.length === 1) frames?.forEach(recycle);
+        if (frames && isJoined(frames)) frames.forEach(recycle);
         const parts = slots?.handOver(encoded) ?? encoded;
         const wrapped = sharedMemory && frames ? wrap(sharedMemory, parts) : parts;
         outbox.post(wrapped);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { decode, encode, viewOf } from "../../protocol/channel.js";
+import { decode, encode, isJoined, viewOf } from "../../protocol/channel.js";
 
 const schema = z.object({ text: z.string() });
 const received = (parts) =>
@@ -16,6 +16,7 @@ test("a message arrives as it was sent, in one frame or in several", () => {
   const same = (text, sent) => {
     const parts = encode({ text }, sent);
     counts.add(`${sent.length > 0} ${parts.length > 1}`);
+    expect(isJoined(sent)).toBe(sent.length > 0 && parts.length === 1);
     expect(received(parts)).toEqual({ message: { text }, frames: sent.map((frame) => Buffer.from(frame)) });
   };
   fc.assert(fc.property(fc.string({ unit: "binary" }), frames, same), { seed: 1, examples: [["\0", [Buffer.of()]]] });
