@@ -15,6 +15,8 @@ export const wholeNumber = z
   .regex(/^\d{1,15}$/, "it must be a whole number")
   .transform(Number);
 export const named = z.strictObject({ name: z.string() });
+/** With the id of the dataset that was seen under the name. */
+export const namedAsSeen = named.extend({ expected: z.strictObject({ id: z.string() }).optional() });
 export const nothing = z.strictObject({});
 
 export async function readInput(request: HonoRequest, { input, ownBody }: Route): Promise<object> {

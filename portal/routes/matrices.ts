@@ -24,7 +24,7 @@ import { attachment, madeAttachment } from "../download.js";
 import { heatWindow } from "../heat-window.js";
 import { fitsDownload, MOST_DOWNLOADED_CELLS } from "../limits.js";
 import { qualityView } from "../quality-view.js";
-import { many, named, nothing, wholeNumber } from "../read-input.js";
+import { many, named, namedAsSeen, nothing, wholeNumber } from "../read-input.js";
 import { forViewers, route } from "../route.js";
 
 const EXTENSIONS: Record<string, string | undefined> = {
@@ -69,7 +69,7 @@ export const MATRIX_ROUTES = {
     role: "curator",
     action: "delete",
     long: true,
-    input: named.extend({ expected: z.strictObject({ id: z.string() }).optional() }),
+    input: namedAsSeen,
     async handle({ workspace, holder }, { name, expected }) {
       await requireDataset(workspace, name);
       return deleteData(workspace, { name, expectedId: expected?.id, yes: true, actor: holder.name });

@@ -15,9 +15,11 @@ import {
   run,
   runWorkers,
   type Sequel,
+  Stale,
   scale,
+  type Workspace,
 } from "../../index.js";
-import { named, nothing } from "../read-input.js";
+import { named, namedAsSeen, nothing } from "../read-input.js";
 import { requireRole } from "../refusal.js";
 import { forViewers, route } from "../route.js";
 
@@ -52,6 +54,11 @@ function judge(status: RunStatus): Sequel {
   return verdictOfRun(status) ?? { run: status };
 }
 
+async function requireSeen(workspace: Workspace, name: string, expected?: { id: string }): Promise<void> {
+  if (expected && (await describeMatrix(workspace, { name })).id !== expected.id)
+    throw new Stale(`${name} has been replaced by another run of that name`);
+}
+
 export const RUN_ROUTES = {
   "GET /api/runs": forViewers(nothing, ({ workspace }) => listMatrices(workspace)),
   "GET /api/runs/:name": forViewers(named, ({ workspace }, input) => describeMatrix(workspace, input)),
@@ -80,14 +87,18 @@ export const RUN_ROUTES = {
     role: "curator",
     action: "cancel run",
     long: true,
-    input: named,
-    handle: ({ workspace, signal, note }, { name }) => cancel(workspace, name, { signal, onNote: note }),
+    input: namedAsSeen,
+    async handle({ workspace, signal, note }, { name, expected }) {
+      await requireSeen(workspace, name, expected);
+      return cancel(workspace, name, { signal, onNote: note });
+    },
   }),
   "POST /api/runs/:name/scale": route({
     role: "curator",
     action: "scale run",
-    input: named.extend({ pool: text, workers: z.int().min(0) }),
-    async handle({ workspace, holder, signal }, { name, ...options }) {
+    input: namedAsSeen.extend({ pool: text, workers: z.int().min(0) }),
+    async handle({ workspace, holder, signal }, { name, expected, ...options }) {
+      await requireSeen(workspace, name, expected);
       if ((await describeMatrix(workspace, { name })).ownCode) requireRole(holder, "admin", "running code");
       return scale(workspace, name, { ...options, signal });
     },
@@ -96,13 +107,14 @@ export const RUN_ROUTES = {
     role: "curator",
     action: "resume run",
     long: true,
-    input: named.extend({
+    input: namedAsSeen.extend({
       ...placement,
       timeoutSeconds,
       skipChecks: z.boolean().optional(),
       retryFailed: z.boolean().optional(),
     }),
-    async handle({ workspace, holder, signal, note }, { name, ...options }) {
+    async handle({ workspace, holder, signal, note }, { name, expected, ...options }) {
+      await requireSeen(workspace, name, expected);
       if ((await describeMatrix(workspace, { name })).ownCode) requireRole(holder, "admin", "running code");
       return resume(workspace, name, { ...options, detach: true, signal, onNote: note });
     },

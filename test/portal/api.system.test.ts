@@ -167,7 +167,11 @@ test("a curator cancels a run of someone's code, and only an admin resumes it", 
   const { using } = await lab.ask("admin", "POST /api/functions?fileName=../euclidean.mjs&purpose=compare", code);
   expect(using).toMatch(/\/uploads\/[0-9a-f]{64}\/[^/]+\.mjs$/);
   await lab.ask("admin", "POST /api/runs", { a: lab.write("n.csv", "x\n1\n2\n3\n"), using, name: "own" });
-  expect((await lab.ask("curator", "POST /api/runs/own/cancel")).state).toBe("cancelled");
+  for (const [action, body] of Object.entries({ cancel: {}, scale: { workers: 0 }, resume: {} }))
+    await lab.ask("admin", `POST /api/runs/own/${action}`, { ...body, expected: { id: "earlier" } }, 409);
+  const { id, state } = await get("/api/runs/own");
+  expect(state).toBe("running");
+  expect((await lab.ask("curator", "POST /api/runs/own/cancel", { expected: { id } })).state).toBe("cancelled");
   await lab.ask("curator", "POST /api/runs/own/resume", {}, 403);
   lab.write("go", "");
   await lab.ask("admin", "POST /api/runs/own/resume");

@@ -21,10 +21,10 @@ export function RunPage({ name }: { name: string }): JSX.Element {
   const action = useAction();
   const run = status.data;
   const [mayCancel, mayStart] = [useMay("curator"), useMay(run?.ownCode ? "admin" : "curator")];
-  const cancel = async ({ workers, queued }: Run): Promise<void> => {
+  const cancel = async ({ id, workers, queued }: Run): Promise<void> => {
     const question = `Cancel ${name}, with ${formatCount(workers.length, "worker")} and ${number(queued)} in the queue?`;
     if (await confirmed(question, "What it has stored is kept, and it can be resumed.", "Cancel the run"))
-      await call("POST /api/runs/:name/cancel", { name });
+      await call("POST /api/runs/:name/cancel", { name, expected: { id } });
   };
   return (
     <>

@@ -46,9 +46,9 @@ export function Steering({ run }: { run: Run }): JSX.Element {
   );
 }
 
-function Scale({ run: { name, pool: used }, pools }: Props): JSX.Element {
+function Scale({ run: { id, name, pool: used }, pools }: Props): JSX.Element {
   const scale = async ({ pool, workers }: Values): Promise<string> => {
-    await call("POST /api/runs/:name/scale", { name, pool, workers: Number(workers) });
+    await call("POST /api/runs/:name/scale", { name, pool, workers: Number(workers), expected: { id } });
     return `${pool} is to have ${formatCount(Number(workers), "worker")}.`;
   };
   return (
@@ -64,10 +64,11 @@ function Scale({ run: { name, pool: used }, pools }: Props): JSX.Element {
   );
 }
 
-function Resume({ run: { name, state, cells, ownCode }, pools }: Props): JSX.Element {
+function Resume({ run: { id, name, state, cells, ownCode }, pools }: Props): JSX.Element {
   const resume = async (values: Values): Promise<void> => {
     await call("POST /api/runs/:name/resume", {
       name,
+      expected: { id },
       pool: values.pool,
       workers: numberOf(values.workers),
       timeoutSeconds: numberOf(values.timeoutSeconds),
