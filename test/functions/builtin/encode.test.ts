@@ -4,8 +4,9 @@ import { afterAll, describe, expect, test } from "vitest";
 import { packUnequal } from "../../../formats/sets/batches.js";
 import { numbersOf } from "../../../functions/builtin/definitions/vectors.js";
 import { checkComparable, encodeItems } from "../../../functions/builtin/encode.js";
+import { BUILTINS } from "../../../functions/builtin/registry.js";
 import { createSandbox } from "../../support/sandbox.js";
-import { bitStrings, dnaOf, encoded, randomOf, sequences, specOf, times, vectors } from "./support.js";
+import { bitStrings, dnaOf, encoded, randomOf, sequences, series, sparse, specOf, times, vectors } from "./support.js";
 
 const sandbox = createSandbox();
 afterAll(() => sandbox.remove());
@@ -25,6 +26,31 @@ function files(contents) {
   const paths = Object.entries(contents).map(([name, content]) => sandbox.write(name, content));
   return { kind: "files", source: "folder", ids: Object.keys(contents), paths };
 }
+
+test("no built-in writes to the batches that it encodes, since a set may give the same ones again", async () => {
+  const rows = [times(2048, (i) => i % 2), times(2048, (i) => Number(i % 3 === 0))];
+  const scaled = rows.map((row) => row.map((bit) => 3 * bit));
+  const texts = sequences([1, 2].map((seed) => dnaOf(randomOf(seed), 2000, "ACGTacgt")));
+  const sets = [rows, scaled].flatMap((each) => [vectors(each), vectors(each, "float64"), sparse(each), series(each)]);
+  sets.push(bitStrings(rows), texts, { ...texts, layout: { kind: "text" } });
+  const refusedAll = [];
+  for (const name of Object.keys(BUILTINS)) {
+    let taken = 0;
+    for (const set of sets) {
+      const batch = packUnequal(set.items);
+      const batches = async function* () {
+        yield batch;
+      };
+      await encoded(specOf(name), { ...records(set), batches }).then(
+        () => taken++,
+        (error) => expect(error.kind).toBe("input"),
+      );
+      expect(sha256(batch.data), name).toBe(sha256(Buffer.concat(set.items)));
+    }
+    if (taken === 0) refusedAll.push(name);
+  }
+  expect(refusedAll).toEqual([]);
+});
 
 test("records are never narrowed to the cells' dtype, and keep the hash of their own bytes", async () => {
   const set = vectors(

@@ -148,6 +148,22 @@ test("a run whose last status meets a full disk is interrupted, and resumes with
   expect(await run.isRight()).toBe(true);
 });
 
+test("a resume that meets a full disk before its master has begun is interrupted, and can be given again", async () => {
+  const run = gatedRun(box, "early", ["--detach"]);
+  await box.json(run.args);
+  await run.underWay();
+  await cancel(box.workspace, "early");
+  run.open();
+  const quota = await quotaOn(box, ".pairgrid/runs/early");
+  quota.fill();
+  const { exitCode, all } = await box.pairgrid(["resume", "early"], { env: quota.env, all: true });
+  expect(exitCode, all).toBe(130);
+  expect(all).toMatch(/is full.*resume early/s);
+  quota.free();
+  expect(await resume(box.workspace, "early")).toMatchObject({ state: "complete" });
+  expect(await run.isRight()).toBe(true);
+});
+
 test("a detached run can be cancelled, and resumed with the catalog's rows lost and a partition damaged or purged", async () => {
   const run = gatedRun(box, "away", ["--detach"]);
   expect(await box.json(run.args)).toMatchObject({ state: "running" });

@@ -1,5 +1,6 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { MOST_KEPT } from "../../../functions/evaluator.js";
 import { EXPORT_FORMATS, openMatrix, openWorkspace } from "../../../index.js";
 import { removeMatrix } from "../../../master/remove-matrix.js";
 import { hammingRow, keptIn, nearest, wholeRows } from "../../../scripts/bench/answers.js";
@@ -67,6 +68,21 @@ describe("cells past 2³¹ and 2³²", () => {
       }
     });
   });
+});
+
+test("a threshold that passes more cells than one tile may keep gives each of them once", async () => {
+  // Tiles grow to their largest among the items that match nothing, which go first.
+  const [others, copies] = [3 * 16_384, 6000];
+  const items = await writeBits(box.path("items.npy"), others + copies, BITS);
+  const bytes = readFileSync(box.path("items.npy"));
+  box.write("items.npy", bytes.fill(255, bytes.length - items.length + (others * BITS) / 8));
+  const seen = new Uint8Array(copies ** 2);
+  expect(seen.length / 2).toBeGreaterThan(MOST_KEPT);
+  await hamming("copies", others + copies, ["--threshold", "0", "--cores", "1"], async (matrix) => {
+    for await (const { rows, columns } of matrix.pairs())
+      for (let n = 0; n < rows.length; n++) seen[(rows[n] - others) * copies + columns[n] - others]++;
+  });
+  expect(seen.findIndex((times, cell) => times !== Number(cell % copies > cell / copies))).toBe(-1);
 });
 
 describe("ten times the items costs at most ten times the memory", () => {
